@@ -1,0 +1,56 @@
+/** The verdict on a call. It is in the log before the tool runs. */
+export interface DecisionEntry {
+  readonly type: "decision";
+  /** Joins a decision to its outcome. */
+  readonly call: string;
+  readonly conversation: string;
+  /** The principal, as JSON text. */
+  readonly principalJson: string;
+  readonly tool: string;
+  /** The arguments as sent: JSON text when `readable`, and otherwise whatever text could not be read. */
+  readonly sent: string;
+  readonly readable: boolean;
+  /** `allowed`, or the rejection's `error`. */
+  readonly verdict: string;
+  readonly reason?: string | undefined;
+  readonly details?: readonly { readonly field: string; readonly code: string }[] | undefined;
+  /** The approval that the call waits for, used or was refused by. */
+  readonly approval?: string | undefined;
+}
+
+/** How an allowed call ended. */
+export interface OutcomeEntry {
+  readonly type: "outcome";
+  readonly call: string;
+  /** `ok`, or the rejection's `error`. */
+  readonly outcome: string;
+  readonly ms: number;
+  readonly reason?: string | undefined;
+}
+
+/** A person's answer to a request for approval. */
+export interface ApprovalEntry {
+  readonly type: "approval";
+  readonly approval: string;
+  readonly tool: string;
+  readonly granted: boolean;
+  readonly by: string;
+  readonly channel: string;
+}
+
+/** Something that happened outside a call: an upstream printed to stdout, died or changed. */
+export interface NoteEntry {
+  readonly type: "note";
+  readonly source: string;
+  readonly message: string;
+}
+
+export type Entry = DecisionEntry | OutcomeEntry | ApprovalEntry | NoteEntry;
+
+export interface Log {
+  /** Resolves once the entry is written, and rejects if it cannot be. Entries of one tick share a write. */
+  write(entry: Entry): Promise<void>;
+  /** Never throws. The entry goes out with the next write, at the end of this turn of the event loop, or at exit. */
+  writeSoon(entry: Entry): void;
+  close(): Promise<void>;
+}

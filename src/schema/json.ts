@@ -1,0 +1,28 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+/** One place in a value: keys and indexes, from the root. */
+export type Path = readonly (string | number)[];
+
+const MiB = 1024 * 1024;
+
+/** The most that is read from a caller or an upstream. Below these, time and memory are linear. */
+export const LIMITS = { argumentBytes: 4 * MiB, resultBytes: 16 * MiB, schemaBytes: MiB, depth: 64 } as const;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key that someone else chose, so that `constructor` finds nothing inherited. */
+export function own<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** Writes a key that someone else chose, so that `__proto__` is a key like any other. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}

@@ -1,0 +1,18 @@
+import type { Path } from "./json.ts";
+
+/** A mistake in a schema, a tool or a policy, found at start-up. The message gives the cause and the remedy. */
+export class SetupError extends Error {
+  override readonly name = "SetupError";
+  /** Where in the declaration the mistake is, so that a policy can name its line. */
+  readonly at: Path;
+
+  constructor(message: string, at: Path = []) {
+    super(message);
+    this.at = at;
+  }
+}
+
+/** The text of anything thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
