@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { setOwn } from "./json.ts";
+import { closingQuote, QUOTE } from "./scan.ts";
+
+const NUMBER = /^-?(0|[1-9]\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
+
+// Lets writeJson learn that plain JSON.stringify met an ExactNumber, at no cost when it met none.
+let timesWritten = 0;
+
+/** A number in a result that a double would change, kept as it was written. */
+export class ExactNumber {
+  readonly digits: string;
+
+  constructor(digits: string) {
+    if (!NUMBER.test(digits)) throw new TypeError("An ExactNumber takes the text of a JSON number.");
+    this.digits = digits;
+  }
+
+  toJSON(): string {
+    timesWritten++;
+    return this.digits;
+  }
+}
+
+/**
+ * `JSON.parse`, except that a number that a double would change becomes an `ExactNumber`.
+ *
+ * @example
+ * writeJson(parseExact('{"id":9007199254740993}')); // '{"id":9007199254740993}'
+ */
+export function parseExact(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  const spans = inexactNumbers(text);
+  if (spans.length === 0) return value;
+  // Node 20 shows a reviver no source text, so the digits travel as strings, under a mark that the text cannot guess.
+  const mark = randomUUID();
+  let marked = "";
+  let done = 0;
+  for (const [start, end] of spans) {
+    marked += `${text.slice(done, start)}"${mark}${text.slice(start, end)}"`;
+    done = end;
+  }
+  const root: Record<string, unknown> = { value: JSON.parse(marked + text.slice(done)) };
+  const pending = [root];
+  for (let parent = pending.pop(); parent; parent = pending.pop()) {
+    for (const [key, child] of Object.entries(parent)) {
+      if (isContainer(child)) pending.push(child);
+      else if (typeof child === "string" && child.startsWith(mark)) {
+        setOwn(parent, key, new ExactNumber(child.slice(mark.length)));
+      }
+    }
+  }
+  return root.value;
+}
+
+const isContainer = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+
+function inexactNumbers(text: string): [start: number, end: number][] {
+  const spans: [number, number][] = [];
+  for (let at = 0; at < text.length; at++) {
+    let code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (isDigit(code) || code === 0x2d) {
+      const start = at;
+      let exponent = false;
+      while (at + 1 < text.length) {
+        code = text.charCodeAt(at + 1);
+        if (code === 0x65 || code === 0x45) exponent = true;
+        else if (!isDigit(code) && code !== 0x2e && code !== 0x2d && code !== 0x2b) break;
+        at++;
+      }
+      // A double holds any 15 digits.
+      if ((exponent || at - start >= 15) && wouldChange(text.slice(start, at + 1))) spans.push([start, at + 1]);
+    }
+  }
+  return spans;
+}
+
+function wouldChange(written: string): boolean {
+  const rewritten = String(Number(written));
+  if (rewritten === written) return false;
+  // A reader with big integers takes 1e+21 for a float, so an integer must keep its very digits.
+  return !/[.eE]/.test(written) || magnitude(rewritten) !== magnitude(written);
+}
+
+/** One spelling for each size of number: significant digits, and the place of the point. */
+function magnitude(number: string): string {
+  const [, whole, fraction = "", exponent = "0"] = NUMBER.exec(number) ?? [];
+  if (whole === undefined) return number;
+  const digits = whole + fraction;
+  const first = digits.search(/[1-9]/);
+  if (first === -1) return "0";
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return `${digits.slice(first, end)}e${Number(exponent) + whole.length - first}`;
+}
+
+/**
+ * `JSON.stringify`, except that an `ExactNumber` or a bigint is written as bare digits, and `undefined` as `null`.
+ *
+ * @example
+ * writeJson({ id: 2n ** 63n }); // '{"id":9223372036854775808}'
+ */
+export function writeJson(value: unknown, indent?: number | string): string {
+  const before = timesWritten;
+  try {
+    const text = JSON.stringify(value, undefined, indent) ?? "null";
+    if (timesWritten === before) return text;
+  } catch (error) {
+    // A bigint throws a TypeError. So does a cycle, which throws again below.
+    if (!(error instanceof TypeError)) throw error;
+  }
+  const mark = randomUUID();
+  function marking(this: Record<string, unknown>, key: string, child: unknown): unknown {
+    return typeof child === "bigint" || (typeof child === "string" && this[key] instanceof ExactNumber)
+      ? mark + child
+      : child;
+  }
+  return JSON.stringify(value, marking, indent).replace(new RegExp(`"${mark}([^"]*)"`, "g"), "$1");
+}

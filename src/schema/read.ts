@@ -1,0 +1,103 @@
+import type { Json, Path } from "./json.ts";
+import { COLON, COMMA, closes, closingQuote, opens, QUOTE, stringAt } from "./scan.ts";
+import { messageOf } from "./setup-error.ts";
+import {
+  BROKEN_TEXT,
+  byteLimit,
+  depthLimit,
+  Fault,
+  numberProblem,
+  type Read,
+  type ReadLimits,
+  refuse,
+  tooDeep,
+  tooLarge,
+} from "./strict.ts";
+import { visible } from "./visible.ts";
+
+export { copyJson } from "./copy.ts";
+export type { Read, ReadLimits } from "./strict.ts";
+
+/**
+ * Reads JSON text that can mean only one thing: no repeated key, inexact integer, infinity or lone surrogate.
+ *
+ * @example
+ * readJson('{"a":1,"a":2}'); // { ok: false, issue: { code: "duplicate_key", path: ["a"], … } }
+ */
+export function readJson(text: string, limits?: ReadLimits): Read {
+  const bytes = byteLimit(limits);
+  if (text.length * 3 > bytes && Buffer.byteLength(text) > bytes) return refuse(tooLarge(bytes));
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const cause = visible(messageOf(error).replace(/ is not valid JSON$/, ""));
+    return refuse({ code: "invalid_json", message: `is not valid JSON (${cause})` });
+  }
+  try {
+    if (checkAndCountKeys(value, 0, depthLimit(limits)) !== keysWritten(text)) {
+      const message = "is given more than once; send each key once";
+      return { ok: false, issue: { code: "duplicate_key", message, path: repeatedKey(text) } };
+    }
+  } catch (thrown) {
+    return Fault.refusal(thrown);
+  }
+  // A raw half beside an escaped half parses as a whole character, but the text itself could not be logged as sent.
+  return text.isWellFormed() ? { ok: true, value } : refuse(BROKEN_TEXT);
+}
+
+function checkAndCountKeys(value: Json | undefined, level: number, depth: number): number {
+  if (typeof value === "string" && !value.isWellFormed()) throw new Fault(BROKEN_TEXT);
+  const problem = typeof value === "number" && numberProblem(value);
+  if (problem) throw new Fault(problem);
+  if (typeof value !== "object" || value === null) return 0;
+  if (level >= depth) throw new Fault(tooDeep(depth));
+  let count = 0;
+  let at: string | number = 0;
+  try {
+    if (Array.isArray(value)) {
+      for (; at < value.length; at++) count += checkAndCountKeys(value[at], level + 1, depth);
+    } else {
+      for (at of Object.keys(value)) {
+        if (!at.isWellFormed()) throw new Fault(BROKEN_TEXT);
+        count += 1 + checkAndCountKeys(value[at], level + 1, depth);
+      }
+    }
+  } catch (thrown) {
+    throw Fault.under(at, thrown);
+  }
+  return count;
+}
+
+function keysWritten(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COLON) count++;
+  }
+  return count;
+}
+
+function repeatedKey(text: string): Path {
+  const levels: { at: string | number; seen?: Set<string> }[] = [];
+  let open = 0;
+  let close = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const level = levels.at(-1);
+    if (code === QUOTE) {
+      open = at;
+      at = close = closingQuote(text, at);
+    } else if (opens(code)) levels.push({ at: 0 });
+    else if (closes(code)) levels.pop();
+    else if (code === COMMA && typeof level?.at === "number") level.at++;
+    else if (code === COLON && level) {
+      level.at = stringAt(text, open, close);
+      level.seen ??= new Set();
+      if (level.seen.has(level.at)) break;
+      level.seen.add(level.at);
+    }
+  }
+  return levels.map((level) => level.at);
+}

@@ -1,0 +1,53 @@
+// What starts a terminal's escape sequence, the two direction overrides, and the first half of any tag character.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the purpose
+const MAY_HIDE = /[\x1b\x90\x98\x9b\x9d-\x9f\u202d\u202e\udb40]/;
+
+const tags = (text: string): string =>
+  text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
+
+// Only the three flags that Unicode recommends: any other run of tags after a black flag can carry text unseen.
+const FLAGS = ["gbeng", "gbsct", "gbwls"].map((region) => `\u{1f3f4}${tags(region)}\u{e007f}`);
+const HIDING = new RegExp(
+  `(${FLAGS.join("|")})|[\\x1b\\x90\\x98\\x9b\\x9d-\\x9f\\u202d\\u202e\\u{e0000}-\\u{e007f}]`,
+  "gu",
+);
+
+// U+2800 is the blank Braille cell.
+const UNSEEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const NOT_PLAIN_ASCII = /[^ -~]/;
+const SHORT: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+/** JSON's own escapes, so that JSON text is still JSON text afterwards. */
+function escaped(character: string): string {
+  let text = "";
+  for (let at = 0; at < character.length; at++) text += `\\u${character.charCodeAt(at).toString(16).padStart(4, "0")}`;
+  return text;
+}
+
+/**
+ * Turns the characters that hide text from a person into escapes. Ordinary text in any script is unchanged.
+ *
+ * @example
+ * reveal("invoice\u202efdp.exe"); // "invoice\\u202efdp.exe"
+ */
+export function reveal(text: string): string {
+  return MAY_HIDE.test(text) ? text.replace(HIDING, (found, flag?: string) => flag ?? escaped(found)) : text;
+}
+
+/**
+ * One line for a person to judge: every control, format and invisible character is an escape, line breaks too.
+ *
+ * @example
+ * visible("ls\nrm\u200b"); // "ls\\nrm\\u200b"
+ */
+export function visible(text: string): string {
+  return NOT_PLAIN_ASCII.test(text) ? text.replace(UNSEEN, (found) => SHORT[found] ?? escaped(found)) : text;
+}
+
+/** At most `max` UTF-16 units of the text. If any is left out, it ends in "…" and no surrogate pair is split. */
+export function cut(text: string, max: number): string {
+  if (text.length <= max) return text;
+  if (max < 1) return "";
+  const splitsPair = (text.codePointAt(max - 2) ?? 0) > 0xffff;
+  return `${text.slice(0, splitsPair ? max - 2 : max - 1)}…`;
+}
