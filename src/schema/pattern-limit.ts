@@ -1,0 +1,54 @@
+import { type Context, createContext, Script } from "node:vm";
+
+/** A match was given up without a verdict. It is thrown, so that `not` cannot turn it into a pass. */
+export class PatternTimeout extends Error {
+  override readonly name = "PatternTimeout";
+
+  constructor(options?: ErrorOptions) {
+    super("A value took too long to check against its pattern. Send a shorter or simpler value.", options);
+  }
+}
+
+const BUDGET_MS = 1000;
+const FREE_MS_PER_MATCH = 0.004;
+const FREE_MS_PER_CHARACTER = 0.00025;
+
+/** Time used beyond a linear allowance since the process last yielded. Many slow values stall it as well as one. */
+let debt = 0;
+let willForgive = false;
+
+function forgive(): void {
+  debt = 0;
+  willForgive = false;
+}
+
+/** Runs `work` on a text of `length` characters, and charges its time to the budget of the current check. */
+export function metered<T>(length: number, work: () => T): T {
+  if (!willForgive) queueMicrotask(forgive);
+  willForgive = true;
+  const start = performance.now();
+  const result = work();
+  debt = Math.max(0, debt + performance.now() - start - FREE_MS_PER_MATCH - length * FREE_MS_PER_CHARACTER);
+  return debt < BUDGET_MS ? result : giveUp();
+}
+
+let sandbox: { script: Script; context: Context } | undefined;
+
+/** Runs `work` until the budget is used up. Only `node:vm` can interrupt a native match. */
+export function interruptible<T>(work: () => T): T {
+  sandbox ??= { script: new Script("work()"), context: createContext() };
+  sandbox.context.work = work;
+  try {
+    return sandbox.script.runInContext(sandbox.context, { timeout: Math.ceil(BUDGET_MS - debt) });
+  } catch (cause) {
+    return giveUp({ cause });
+  } finally {
+    sandbox.context.work = undefined;
+  }
+}
+
+function giveUp(options?: ErrorOptions): never {
+  // The exception ends this check, and the next one starts afresh.
+  debt = 0;
+  throw new PatternTimeout(options);
+}
