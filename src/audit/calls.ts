@@ -1,0 +1,43 @@
+import type { AuditRecord, CloseRecord, OpenRecord, OutcomeRecord } from "./record.ts";
+
+/** A call with its outcome, if the log has one, or a record that belongs to no call. */
+export interface Row {
+  readonly record: Exclude<AuditRecord, OpenRecord | CloseRecord>;
+  outcome?: OutcomeRecord;
+}
+
+/** How many rows may wait behind a call whose outcome has not come. */
+const WINDOW = 2000;
+
+const awaitsOutcome = ({ record, outcome }: Row): boolean =>
+  record.type === "decision" && record.verdict === "allowed" && !outcome;
+
+/**
+ * Joins each decision to its outcome, in the order of the decisions. A call that a great many others overtook comes
+ * where it ended, or last if it never did, so that memory follows the calls in flight and not the log.
+ */
+export async function* joinCalls(records: AsyncIterable<AuditRecord>): AsyncGenerator<Row, void> {
+  const running = new Map<string, Row>();
+  const overtaken = new Set<Row>();
+  const queue: Row[] = [];
+  for await (const record of records) {
+    if (record.type === "open" || record.type === "close") continue;
+    const call = record.type === "outcome" ? running.get(record.call) : undefined;
+    if (call && record.type === "outcome") {
+      running.delete(record.call);
+      call.outcome = record;
+      if (overtaken.delete(call)) queue.push(call);
+    } else {
+      const row = { record };
+      if (record.type === "decision" && awaitsOutcome(row)) running.set(record.call, row);
+      queue.push(row);
+    }
+    for (let head = queue[0]; head && (!awaitsOutcome(head) || queue.length > WINDOW); head = queue[0]) {
+      queue.shift();
+      if (awaitsOutcome(head)) overtaken.add(head);
+      else yield head;
+    }
+  }
+  yield* queue;
+  yield* overtaken;
+}

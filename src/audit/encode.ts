@@ -1,0 +1,102 @@
+// Entries become JSON by concatenation: this runs twice for every call, and the arguments are JSON text already.
+import { hash } from "node:crypto";
+import { members } from "../schema/members.ts";
+import { cut } from "../schema/visible.ts";
+import type { DecisionEntry, Entry } from "./entry.ts";
+import type { CloseRecord, Large, OpenRecord } from "./record.ts";
+
+/** In characters, but for the counts of `details` and `summaries`. */
+const MOST = { value: 65_536, text: 4096, start: 256, details: 50, summaries: 20 } as const;
+
+const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
+const quote = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`);
+
+/** In JSON text a line break can only be spacing. */
+const oneLine = (json: string): string =>
+  json.includes("\n") || json.includes("\r") ? json.replace(/[\n\r]/g, " ") : json;
+
+let clock = { ms: 0, text: "" };
+
+/** The time for a record. Formatting costs as much as hashing, so it is done once a millisecond. */
+export function now(): string {
+  const ms = Date.now();
+  if (ms !== clock.ms) clock = { ms, text: new Date(ms).toISOString() };
+  return clock.text;
+}
+
+/** A record's own members as JSON text, without braces. The chain adds the rest. */
+export function encode(entry: Entry, time: string): string {
+  const large: Summaries = [];
+  let text = `"time":"${time}","type":"${entry.type}"`;
+  switch (entry.type) {
+    case "decision":
+      text += decision(entry, large);
+      break;
+    case "outcome":
+      text += `${field("call", entry.call, large)}${field("outcome", entry.outcome, large)}`;
+      text += `,"ms":${Number.isFinite(entry.ms) ? Math.round(entry.ms * 1000) / 1000 : 0}`;
+      text += field("reason", entry.reason, large);
+      break;
+    case "approval":
+      text += `${field("approval", entry.approval, large)}${field("tool", entry.tool, large)}`;
+      text += `,"granted":${entry.granted}${field("by", entry.by, large)}${field("channel", entry.channel, large)}`;
+      break;
+    case "note":
+      text += field("source", entry.source, large) + field("message", entry.message, large);
+  }
+  return large.length === 0 ? text : `${text},"large":${JSON.stringify(Object.fromEntries(large))}`;
+}
+
+type Own<T> = Omit<T, "v" | "seq" | "hash">;
+
+/** As `encode`, for the records that open and close a file. */
+export function encodeEdge(record: Own<OpenRecord> | Own<CloseRecord>): string {
+  return JSON.stringify(record).slice(1, -1);
+}
+
+type Summaries = [name: string, summary: Large][];
+
+function summarize(name: string, text: string, large: Summaries): string {
+  const start = cut(text, MOST.start).toWellFormed();
+  large.push([name, { start, bytes: Buffer.byteLength(text), sha256: hash("sha256", text) }]);
+  return start;
+}
+
+function field(name: string, text: string | undefined, large: Summaries, most: number = MOST.text): string {
+  if (text === undefined) return "";
+  return `,"${name}":${quote(text.length > most ? summarize(name, text, large) : text)}`;
+}
+
+function decision(entry: DecisionEntry, large: Summaries): string {
+  const details = entry.details
+    ?.slice(0, MOST.details)
+    .map(({ field, code }) => `{"field":${quote(cut(field, MOST.start))},"code":${quote(code)}}`);
+  return (
+    field("call", entry.call, large) +
+    field("conversation", entry.conversation, large) +
+    value("principal", entry.principalJson, large) +
+    field("tool", entry.tool, large) +
+    (entry.readable ? value("arguments", entry.sent, large) : field("unreadable", entry.sent, large, MOST.value)) +
+    field("verdict", entry.verdict, large) +
+    field("reason", entry.reason, large) +
+    (details ? `,"details":[${details}]` : "") +
+    field("approval", entry.approval, large)
+  );
+}
+
+function value(name: string, json: string, large: Summaries): string {
+  if (json.length <= MOST.value) return `,"${name}":${oneLine(json)}`;
+  summarize(name, json, large);
+  // Shortest first, so that padding a call cannot push its path or its account out of the log.
+  const parts = [...(members(json) ?? [])].map(([key, raw]) => ({ key, raw, size: key.length + raw.length }));
+  const kept: string[] = [];
+  let room = MOST.value;
+  for (const { key, raw } of parts.sort((a, b) => a.size - b.size)) {
+    const member = `${quote(key)}:${raw}`;
+    room -= member.length + 1;
+    if (room >= 0) kept.push(member);
+    else if (large.length >= MOST.summaries) break;
+    else if (key.length <= MOST.start) summarize(`${name}.${key}`, raw, large);
+  }
+  return parts.length === 0 ? "" : `,"${name}":{${oneLine(kept.join(","))}}`;
+}

@@ -1,0 +1,60 @@
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+
+/** Told how many of the log's bytes have been read so far. */
+export type OnBytes = (done: number, total: number) => void;
+
+export interface Lines {
+  readonly lines: readonly string[];
+  /** False for a file's last line when no line break follows it. */
+  readonly ended: boolean;
+}
+
+export interface Source {
+  readonly name: string;
+  read(): AsyncGenerator<Lines, void>;
+}
+
+/** Longer than any record, so a line that is cut here was not one. */
+const LONGEST_LINE = 4 * 1024 * 1024;
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== "ENOENT") throw error;
+}
+
+/** The files of a log, oldest first. A folder that does not exist yet has none. */
+export async function sources(folder: string, onBytes?: OnBytes): Promise<Source[]> {
+  const names = ((await readdir(folder).catch(unlessMissing)) ?? []).filter((name) => /^[^.].*\.jsonl$/s.test(name));
+  const found: Source[] = [];
+  let total = 0;
+  let done = 0;
+  const advance = (bytes: number): void => {
+    done += bytes;
+    onBytes?.(Math.min(done, total), total);
+  };
+  for (const name of names.sort()) {
+    const path = join(folder, name);
+    const stats = await stat(path).catch(unlessMissing);
+    if (!stats?.isFile()) continue;
+    total += stats.size;
+    found.push({ name, read: () => linesOf(path, advance) });
+  }
+  return found;
+}
+
+async function* linesOf(path: string, advance: (bytes: number) => void): AsyncGenerator<Lines, void> {
+  const stream = createReadStream(path, { encoding: "utf8" });
+  let counted = 0;
+  let rest = "";
+  for await (const chunk of stream) {
+    advance(stream.bytesRead - counted);
+    counted = stream.bytesRead;
+    const lines: string[] = chunk.split("\n");
+    lines[0] = rest.length > LONGEST_LINE ? rest : rest + lines[0];
+    rest = lines.pop() ?? "";
+    // Trimming drops the byte-order mark and carriage returns that a copy made on Windows may have.
+    yield { lines: lines.map((line) => line.trim()), ended: true };
+  }
+  if (rest.trim() !== "") yield { lines: [rest.trim()], ended: false };
+}
