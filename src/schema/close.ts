@@ -1,0 +1,204 @@
+import { isObject, type JsonObject, own, setOwn } from "./json.ts";
+import { ARRAY, OBJECT, typesOf } from "./keywords/types.ts";
+import { namer } from "./references.ts";
+import { SetupError } from "./setup-error.ts";
+import {
+  conjuncts,
+  DEFS,
+  forEachSubschema,
+  IN_PLACE,
+  isSchema,
+  listed,
+  mapSubschemas,
+  named,
+  resolveRef,
+  type Schema,
+} from "./walk.ts";
+
+/**
+ * What closing asks of one schema. `root` and `seal` must refuse undeclared keys, the root even when it declares none.
+ * A `part` leaves that to another schema of the same value. `keep` is a condition, whose meaning must not change.
+ */
+type Duty = "root" | "seal" | "part" | "keep";
+
+/** Where the refusal of undeclared keys goes: into this keyword of the schema, or into the subschemas under it. */
+type Seal = "additionalProperties" | "unevaluatedProperties" | "$ref" | "allOf" | "anyOf" | "oneOf" | "nowhere";
+
+type Edge = (keyword: string, key?: string | number) => boolean;
+
+const CONDITIONS = new Set(["if", "not", "contains", "propertyNames"]);
+const MOST_STEPS = 2_000_000;
+const NONE: readonly JsonObject[] = [];
+
+/**
+ * A copy of a normalized schema in which an object that declares properties takes no others. `mayWiden` says that
+ * the copy might accept something that the original refuses, as when it leaves one match of a `oneOf` that had two.
+ * @example close({ properties: { a: {} } }).schema // { properties: { a: {} }, additionalProperties: false }
+ */
+export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean } {
+  const variants = new Map<string, { name: string; make(): Schema }>();
+  const ids = new Map<JsonObject, number>();
+  const nameFor = namer();
+  let mayWiden = false;
+  let steps = 0;
+
+  function spend(count: number): void {
+    steps += count;
+    if (steps > MOST_STEPS)
+      throw new SetupError("the schema combines its parts in too many ways to close; simplify it");
+  }
+
+  /** A schema and all that may describe the same value, but for what lies behind its own `skipped` keywords. */
+  function family(schema: Schema, skipped?: Edge): JsonObject[] {
+    const found = new Set([schema]);
+    for (const part of found) {
+      if (typeof part === "boolean") continue;
+      const follows: Edge = (keyword, key) => keyword !== "not" && !(part === schema && skipped?.(keyword, key));
+      if (typeof part.$ref === "string" && follows("$ref")) found.add(resolveRef(root, part.$ref));
+      forEachSubschema(part, (child, keyword, key) => {
+        spend(1);
+        if (IN_PLACE.has(keyword) && follows(keyword, key)) found.add(child);
+      });
+    }
+    return [...found].filter((part) => typeof part !== "boolean");
+  }
+
+  /** A definition is written once for each way in which it is closed. */
+  function refer(ref: string, beside: readonly JsonObject[], duty: Duty): string {
+    const target = resolveRef(root, ref);
+    const scalar = isObject(target) && !(typesOf(target) & (OBJECT | ARRAY));
+    if (scalar && (duty !== "keep" || beside.length > 0)) return refer(ref, NONE, "keep");
+    for (const part of beside) if (!ids.has(part)) ids.set(part, ids.size);
+    const key = `${ref} ${duty} ${beside.map((part) => ids.get(part)).sort()}`;
+    const variant = variants.get(key) ?? {
+      name: nameFor(ref.slice(DEFS.length)),
+      make: () => visit(target, beside, duty),
+    };
+    variants.set(key, variant);
+    return DEFS + variant.name;
+  }
+
+  function chooseSeal(schema: JsonObject, parts: JsonObject[], beside: readonly JsonObject[], duty: Duty): Seal {
+    if (duty === "part" || duty === "keep" || !(typesOf(schema) & OBJECT)) return "nowhere";
+    const inPlace = parts.length > 1 ? Object.keys(schema).filter((keyword) => IN_PLACE.has(keyword)) : [];
+    if (inPlace.length === 1 && !describesKeys(schema)) {
+      if (schema.$ref) return "$ref";
+      if (listed(schema.allOf).length === 1) return "allOf";
+    }
+    const certain = parts.length > 1 ? conjuncts(root, [schema]) : parts;
+    if (certain.some((part) => part.additionalProperties === false)) return "nowhere";
+    if (duty === "seal" && (certain.some(isMap) || beside.some(isMap))) return "nowhere";
+    if (parts.length === 1) {
+      return duty === "root" || hasProperties(schema) || beside.some(hasProperties)
+        ? "additionalProperties"
+        : "nowhere";
+    }
+    const known = new Set([...beside, ...certain].flatMap(declarations));
+    const addsKeys = (some: JsonObject[]) => some.flatMap(declarations).some((key) => !known.has(key));
+    const declares = duty === "root" || parts.some(hasProperties) || beside.some(hasProperties);
+    if (declares && !addsKeys(parts)) return "additionalProperties";
+    for (const union of ["anyOf", "oneOf"] as const) {
+      if (schema[union] && !addsKeys(family(schema, (keyword) => keyword === union))) return union;
+    }
+    if (!declares) return "nowhere";
+    // At the root, a part that takes any key would leave none unevaluated.
+    return duty === "root" && parts.some(isMap) ? "additionalProperties" : "unevaluatedProperties";
+  }
+
+  /** `around` holds the schemas elsewhere that describe the same value: the keys that they declare count here too. */
+  function visit(written: Schema, around: readonly JsonObject[], duty: Duty): Schema {
+    if (written === false || (written === true && duty !== "root" && around.length === 0)) return written;
+    const schema = written === true ? {} : written;
+    spend(1 + around.length);
+    const parts = Object.keys(schema).some((keyword) => IN_PLACE.has(keyword)) ? family(schema) : [schema];
+    const mine = around.length > 0 ? new Set(parts) : undefined;
+    const beside = mine ? [...new Set(around)].filter((part) => !mine.has(part) && hasMembers(part)) : NONE;
+    const seal = chooseSeal(schema, parts, beside, duty);
+    const others = parts.length > 1 ? [...beside, ...parts.slice(1).filter(hasMembers)] : beside;
+
+    const besideEdge = new Map<string, readonly JsonObject[]>();
+    const alongside = (keyword: string, key?: string | number): readonly JsonObject[] => {
+      const oneByOne = keyword === "allOf" || keyword === "dependentSchemas";
+      const rival = keyword === "then" ? "else" : keyword === "else" ? "then" : keyword;
+      const skipped: Edge = (k, at) => (k === keyword || k === rival) && (!oneByOne || at === key);
+      const found = besideEdge.get(keyword) ?? [...beside, ...family(schema, skipped).filter(hasMembers)];
+      if (!oneByOne) besideEdge.set(keyword, found);
+      return found;
+    };
+    const dutyOf = (keyword: string): Duty => (keyword === seal ? duty : "part");
+
+    const closed = mapSubschemas(schema, (child, keyword, key) => {
+      if (keyword === "$defs") return child;
+      if (duty === "keep" || CONDITIONS.has(keyword)) return visit(child, NONE, "keep");
+      if (IN_PLACE.has(keyword)) return visit(child, alongside(keyword, key), dutyOf(keyword));
+      if (others.length === 0) return visit(child, NONE, "seal");
+      spend(others.length);
+      const twins = others.flatMap((part) => family(childOf(part, keyword, key)));
+      // A twin that declares properties closes the value itself, and only when it applies.
+      const leftToTwin = twins.some(hasProperties) && !family(child).some(hasProperties);
+      return visit(child, twins, leftToTwin ? "part" : "seal");
+    });
+    if (typeof schema.$ref === "string") {
+      closed.$ref =
+        duty === "keep" ? refer(schema.$ref, NONE, duty) : refer(schema.$ref, alongside("$ref"), dutyOf("$ref"));
+    }
+    if (schema.oneOf || schema.unevaluatedProperties !== undefined) mayWiden = true;
+    if (seal === "additionalProperties" || seal === "unevaluatedProperties") {
+      if (adopt(closed, seal === "additionalProperties" ? others : beside)) mayWiden = true;
+      closed[seal] = false;
+    }
+    return closed;
+  }
+
+  const closed = visit(root, NONE, "root");
+  const schema = isObject(closed) ? closed : {};
+  const defs: JsonObject = {};
+  for (const { name, make } of variants.values()) defs[name] = make();
+  if (variants.size > 0) schema.$defs = defs;
+  else if (schema.$defs) delete schema.$defs;
+  return { schema, mayWiden };
+}
+
+/** Lists in `closed` the keys that other schemas declare, and check. Tells whether there were any. */
+function adopt(closed: JsonObject, others: readonly JsonObject[]): boolean {
+  let adopted = false;
+  for (const part of others) {
+    for (const keyword of ["properties", "patternProperties"]) {
+      for (const [key] of named(part[keyword])) {
+        const mine = isObject(closed[keyword]) ? closed[keyword] : {};
+        if (Object.hasOwn(mine, key)) continue;
+        setOwn(mine, key, {});
+        closed[keyword] = mine;
+        adopted = true;
+      }
+    }
+  }
+  return adopted;
+}
+
+function childOf(schema: JsonObject, keyword: string, key?: string | number): Schema {
+  const setting = schema[keyword];
+  if (key === undefined) return isSchema(setting) && setting;
+  const child =
+    typeof key === "number"
+      ? (listed(setting)[key] ?? (schema.items || false))
+      : isObject(setting) && own(setting, key);
+  return isSchema(child) && child;
+}
+
+function declarations(schema: JsonObject): string[] {
+  const keys = named(schema.properties).map(([key]) => `.${key}`);
+  return [...keys, ...named(schema.patternProperties).map(([source]) => `/${source}`)];
+}
+
+const hasProperties = ({ properties }: JsonObject): boolean =>
+  isObject(properties) && Object.keys(properties).length > 0;
+
+const isMap = (schema: JsonObject): boolean => Boolean(schema.additionalProperties ?? schema.unevaluatedProperties);
+
+const describesKeys = (schema: JsonObject): boolean =>
+  (schema.properties ?? schema.patternProperties ?? schema.additionalProperties ?? schema.unevaluatedProperties) !==
+  undefined;
+
+const hasMembers = (schema: JsonObject): boolean =>
+  describesKeys(schema) || Boolean(schema.items ?? schema.prefixItems);

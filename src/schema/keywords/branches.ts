@@ -1,0 +1,59 @@
+import { isObject, type Json, type JsonObject, own } from "../json.ts";
+import { conjuncts, listed, named, names, type Schema } from "../walk.ts";
+import { ANY, NUMBER, typeOf, typesOf } from "./types.ts";
+import { constantsOf, ValueSet } from "./values.ts";
+
+/** What can be told of a union's branch without running it: enough to see whether a caller meant it. */
+export interface Branch {
+  readonly schema: Schema;
+  readonly types: number;
+  readonly constants: readonly Json[] | undefined;
+  readonly keys: readonly string[];
+  readonly required: readonly string[];
+  /** The properties that take only listed values, by which branches are usually told apart. */
+  readonly tags: ReadonlyMap<string, { values: readonly Json[]; set: ValueSet }>;
+}
+
+export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] {
+  return listed(union).map((schema) => {
+    const parts = conjuncts(root, [schema]);
+    const properties = parts.flatMap((part) => named(part.properties));
+    const tags = new Map<string, { values: Json[]; set: ValueSet }>();
+    for (const [key, child] of properties) {
+      const values = conjuncts(root, [child]).map(constantsOf).find(Boolean);
+      if (values) tags.set(key, { values, set: new ValueSet(values) });
+    }
+    return {
+      schema,
+      types: parts.reduce((types, part) => types & typesOf(part), schema ? ANY : 0),
+      constants: parts.map(constantsOf).find(Boolean),
+      keys: [...new Set(properties.map(([key]) => key))],
+      required: parts.flatMap((part) => names(part.required)),
+      tags,
+    };
+  });
+}
+
+/** The branches that take a value's type. A fraction is still meant for a branch of integers, if no other takes it. */
+export function admitting(branches: readonly Branch[], value: Json): Branch[] {
+  const type = typeOf(value);
+  const exact = branches.filter((branch) => branch.types & type);
+  return exact.length === 0 && type & NUMBER ? branches.filter((branch) => branch.types & NUMBER) : exact;
+}
+
+/** The branches that an object most resembles: first by its tags, then by its keys. */
+export function likeliest(branches: readonly Branch[], value: Json): readonly Branch[] {
+  if (!isObject(value)) return branches;
+  const fits = (key: string, set: ValueSet) => Object.hasOwn(value, key) && set.has(own(value, key) ?? null);
+  const telling = new Set(
+    branches.flatMap(({ tags }) => [...tags].flatMap(([key, { set }]) => (fits(key, set) ? [key] : []))),
+  );
+  const scores = branches.map(({ tags, keys, required }) => {
+    const contradicted = [...tags].filter(([key, { set }]) => telling.has(key) && !fits(key, set)).length;
+    const known = keys.filter((key) => (own(value, key) ?? null) !== null).length;
+    const missing = required.filter((key) => !Object.hasOwn(value, key)).length;
+    return -1e6 * contradicted + 1e3 * known - missing;
+  });
+  const best = scores.reduce((a, b) => Math.max(a, b), -Infinity);
+  return branches.filter((_, index) => scores[index] === best);
+}

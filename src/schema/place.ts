@@ -1,0 +1,129 @@
+import type { Checker } from "./compile.ts";
+import { isObject, type Json, type JsonObject, own } from "./json.ts";
+import { admitting, type Branch, branchesOf, likeliest } from "./keywords/branches.ts";
+import { consequences } from "./keywords/unevaluated.ts";
+import { compilePattern } from "./pattern.ts";
+import { conjuncts, isSchema, listed, named, names, type Schema } from "./walk.ts";
+
+/** Everything that a schema says of one place in the arguments. It is worked out when a call first gets there. */
+export interface Place {
+  readonly jsonText: boolean;
+  /** The declared keys, by their folded form; undefined where no other key is taken. */
+  readonly folded: ReadonlyMap<string, string> | undefined;
+  readonly defaults: readonly (readonly [key: string, value: Json])[];
+  declares(key: string): boolean;
+  /** Whether `null` at a key means that it was left out. */
+  dropsNull(key: string): boolean;
+  member(key: string): Place;
+  item(index: number): Place;
+  /** This place with the branches and conditions that apply to a value; undefined if it has none to settle. */
+  readonly settle: ((value: Json) => Place) | undefined;
+}
+
+/** Values choose among combinations of branches, so a long run could otherwise keep any number of places. */
+const MOST_PLACES = 5000;
+
+/** Keys with the same folded form are one key to a reader that ignores case. Upper case first, for `ſ` and `ς`. */
+export const fold = (key: string): string => key.toUpperCase().toLowerCase();
+
+/** The place of the arguments as a whole. */
+export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Place {
+  const ids = new Map<Schema, number>();
+  const places = new Map<string, Place>();
+  const idOf = (schema: Schema) => ids.get(schema) ?? ids.set(schema, ids.size).size - 1;
+
+  /** The first `settled` of the parts have had their branches chosen. */
+  function placeOf(schemas: readonly Schema[], settled = 0): Place {
+    const parts = conjuncts(root, schemas);
+    const key = `${settled} ${parts.map(idOf)}`;
+    const place = places.get(key) ?? describe(parts, settled);
+    if (places.size < MOST_PLACES) places.set(key, place);
+    return place;
+  }
+
+  function describe(parts: readonly JsonObject[], settled: number): Place {
+    const required = new Set(parts.flatMap((part) => names(part.required)));
+    const declared = new Set(parts.flatMap((part) => named(part.properties).map(([key]) => key)));
+    const patterns = parts.map((part) =>
+      named(part.patternProperties).map(([source, child]) => ({ matches: compilePattern(source), child })),
+    );
+    const hasPatterns = patterns.some((some) => some.length > 0);
+    const schemasAt = (key: string): Schema[] =>
+      parts.flatMap((part, index) => {
+        const matching = (patterns[index] ?? []).filter(({ matches }) => matches(key)).map(({ child }) => child);
+        const found = [isObject(part.properties) ? own(part.properties, key) : undefined, ...matching].filter(isSchema);
+        return found.length > 0 ? found : [part.additionalProperties].filter(isSchema);
+      });
+    const accepts = (key: string, value: Json) => schemasAt(key).every((schema) => passes(schema, value));
+
+    const defaults: [string, Json][] = [];
+    for (const key of declared) {
+      if (required.has(key)) continue;
+      const value = defaultOf(schemasAt(key));
+      if (value !== undefined && accepts(key, value)) defaults.push([key, value]);
+    }
+    const members = new Map<string, Place>();
+    const items: Place[] = [];
+    const tuple = parts.reduce((most, part) => Math.max(most, listed(part.prefixItems).length), 0);
+    const closed = !hasPatterns && parts.some((part) => part.additionalProperties === false);
+    let other: Place | undefined;
+
+    return {
+      jsonText: parts.some((part) => part["x-json-text"] === true),
+      folded: closed ? undefined : new Map([...declared].map((key) => [fold(key), key])),
+      defaults,
+      declares: (key) => declared.has(key),
+      dropsNull: (key) => declared.has(key) && !required.has(key) && !accepts(key, null),
+      member(key) {
+        let place = members.get(key);
+        if (place) return place;
+        place = declared.has(key) || hasPatterns || !other ? placeOf(schemasAt(key)) : other;
+        if (declared.has(key)) members.set(key, place);
+        else other = place;
+        return place;
+      },
+      item(index) {
+        const at = Math.min(index, tuple);
+        items[at] ??= placeOf(parts.map((part) => listed(part.prefixItems)[at] ?? part.items).filter(isSchema));
+        return items[at];
+      },
+      settle: settler(parts, settled),
+    };
+  }
+
+  function defaultOf(schemas: readonly Schema[]): Json | undefined {
+    const part = conjuncts(root, schemas).find((one) => Object.hasOwn(one, defaultKeyword));
+    return part?.[defaultKeyword];
+  }
+
+  function settler(parts: readonly JsonObject[], settled: number): Place["settle"] {
+    const open = parts
+      .slice(settled)
+      .filter((part) => part.anyOf || part.oneOf || part.if !== undefined || part.dependentSchemas);
+    if (open.length === 0) return undefined;
+    const unions = open
+      .flatMap((part) => [part.anyOf, part.oneOf])
+      .filter(Boolean)
+      .map((union) => branchesOf(root, union));
+    const outcomes = new Map<string, Place>();
+    return (value) => {
+      const chosen = unions.map((branches) => meant(branches, value));
+      for (const part of open) {
+        for (const next of consequences(part, value, (test) => passes(test, value)))
+          if (next !== part.if) chosen.push(next);
+      }
+      const key = chosen.map(idOf).join();
+      const place = outcomes.get(key) ?? placeOf([...parts, ...chosen], parts.length);
+      if (places.size < MOST_PLACES) outcomes.set(key, place);
+      return place;
+    };
+  }
+
+  function meant(branches: readonly Branch[], value: Json): Schema {
+    const candidates = admitting(branches, value);
+    const passing = candidates.length === 1 ? candidates[0] : candidates.find(({ schema }) => passes(schema, value));
+    return (passing ?? likeliest(candidates, value)[0])?.schema ?? true;
+  }
+
+  return placeOf([root]);
+}

@@ -1,0 +1,64 @@
+// These bound the work: nobody misspells a longer word, or is helped by a search through more names.
+const LONGEST_WORD = 64;
+const MOST_CANDIDATES = 2000;
+
+const bare = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, "");
+
+/**
+ * The candidate that `word` most likely misspells, if any is close. Case and separators count for nothing.
+ * @example suggest("dry_run", ["path", "dryRun"]) // "dryRun"
+ */
+export function suggest(word: string, candidates: Iterable<string>): string | undefined {
+  if (word.length > LONGEST_WORD) return undefined;
+  const typed = bare(word);
+  let allowance = Math.min(3, Math.floor(typed.length / 3));
+  let closest: string | undefined;
+  let related: string | undefined;
+  let seen = 0;
+  for (const candidate of candidates) {
+    if (++seen > MOST_CANDIDATES) break;
+    if (candidate === word || candidate.length > LONGEST_WORD) continue;
+    const name = bare(candidate);
+    if (name === typed) return candidate;
+    const edits = distance(typed, name, allowance);
+    if (edits <= allowance) {
+      closest = candidate;
+      allowance = edits - 1;
+    } else if (related === undefined && (extend(typed, name) || extend(name, typed))) related = candidate;
+  }
+  return closest ?? related;
+}
+
+/**
+ * The end of a message: a suggestion, or nothing.
+ * @example `is not an argument${didYouMean("limt", ["limit"])}` // "is not an argument; did you mean limit?"
+ */
+export function didYouMean(word: string, candidates: Iterable<string>): string {
+  const suggestion = suggest(word, candidates);
+  return suggestion === undefined ? "" : `; did you mean ${suggestion}?`;
+}
+
+/** Whether `long` is `short` with a word added, as `filepath` is `path`. */
+function extend(long: string, short: string): boolean {
+  return short.length >= 4 && long.length <= short.length * 2 + 1 && (long.startsWith(short) || long.endsWith(short));
+}
+
+/** Edits from `a` to `b`, a swap of neighbours being one; anything above `most` once that is passed. */
+function distance(a: string, b: string, most: number): number {
+  if (Math.abs(a.length - b.length) > most) return most + 1;
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  if (same === a.length || same === b.length) return Math.abs(a.length - b.length);
+  if (most === 0) return 1;
+  const [restA, restB] = [a.slice(same + 1), b.slice(same + 1)];
+  const swapped = a[same] === restB[0] && b[same] === restA[0];
+  return (
+    1 +
+    Math.min(
+      distance(restA, restB, most - 1),
+      distance(restA, b.slice(same), most - 1),
+      distance(a.slice(same), restB, most - 1),
+      swapped ? distance(restA.slice(1), restB.slice(1), most - 1) : most,
+    )
+  );
+}

@@ -1,0 +1,123 @@
+import { isObject, type Json, type JsonObject, own, setOwn } from "./json.ts";
+import { SetupError } from "./setup-error.ts";
+
+export type Schema = JsonObject | boolean;
+
+/** What every `$ref` of a normalized schema starts with. */
+export const DEFS = "#/$defs/";
+
+/** The keywords that hold subschemas, and how they hold them. */
+export const HOLDERS: ReadonlyMap<string, "one" | "list" | "named"> = new Map([
+  ["properties", "named"],
+  ["patternProperties", "named"],
+  ["dependentSchemas", "named"],
+  ["$defs", "named"],
+  ["allOf", "list"],
+  ["anyOf", "list"],
+  ["oneOf", "list"],
+  ["prefixItems", "list"],
+  ["additionalProperties", "one"],
+  ["unevaluatedProperties", "one"],
+  ["propertyNames", "one"],
+  ["items", "one"],
+  ["unevaluatedItems", "one"],
+  ["contains", "one"],
+  ["not", "one"],
+  ["if", "one"],
+  ["then", "one"],
+  ["else", "one"],
+]);
+
+/** The keywords whose subschemas describe the same value as their parent. */
+export const IN_PLACE: ReadonlySet<string> = new Set(
+  "$ref allOf anyOf oneOf not if then else dependentSchemas".split(" "),
+);
+
+export function isSchema(value: unknown): value is Schema {
+  return typeof value === "boolean" || isObject(value);
+}
+
+/** The subschemas of a keyword such as `anyOf`; none if it is absent. */
+export function listed(setting: Json | undefined): Schema[] {
+  return Array.isArray(setting) ? setting.filter(isSchema) : [];
+}
+
+/** The subschemas of a keyword such as `properties`, with their names; none if it is absent. */
+export function named(setting: Json | undefined): [string, Schema][] {
+  const entries: [string, Schema][] = [];
+  if (!isObject(setting)) return entries;
+  for (const name of Object.keys(setting)) {
+    const child = setting[name];
+    if (isSchema(child)) entries.push([name, child]);
+  }
+  return entries;
+}
+
+/** The names in a keyword such as `required`; none if it is absent. */
+export function names(setting: Json | undefined): string[] {
+  return Array.isArray(setting) ? setting.filter((name) => typeof name === "string") : [];
+}
+
+/**
+ * The target of a `$ref` in a normalized schema.
+ * @example resolveRef(schema, "#/$defs/Address")
+ */
+export function resolveRef(root: JsonObject, ref: string): Schema {
+  const target = ref.startsWith(DEFS) && isObject(root.$defs) ? own(root.$defs, ref.slice(DEFS.length)) : undefined;
+  if (!isSchema(target)) throw new SetupError(`$ref ${JSON.stringify(ref)} leads nowhere; define it in $defs`);
+  return target;
+}
+
+/**
+ * A shallow copy with each direct subschema replaced, those in `$defs` too.
+ * @example const strip = (schema) => (typeof schema === "boolean" ? schema : mapSubschemas(bare(schema), strip));
+ */
+export function mapSubschemas(
+  schema: JsonObject,
+  fn: (child: Schema, keyword: string, key?: string | number) => Schema,
+): JsonObject {
+  const copy = { ...schema };
+  for (const keyword of Object.keys(schema)) {
+    const holds = HOLDERS.get(keyword);
+    const setting = schema[keyword];
+    if (holds === "one" && isSchema(setting)) copy[keyword] = fn(setting, keyword);
+    else if (holds === "list") copy[keyword] = listed(setting).map((child, index) => fn(child, keyword, index));
+    else if (holds === "named") {
+      const children: JsonObject = {};
+      for (const [name, child] of named(setting)) setOwn(children, name, fn(child, keyword, name));
+      copy[keyword] = children;
+    }
+  }
+  return copy;
+}
+
+/**
+ * Calls `fn` with each direct subschema, those in `$defs` too.
+ * @example forEachSubschema(schema, (child, keyword, key) => console.log(keyword, key));
+ */
+export function forEachSubschema(
+  schema: JsonObject,
+  fn: (child: Schema, keyword: string, key?: string | number) => void,
+): void {
+  for (const keyword of Object.keys(schema)) {
+    const holds = HOLDERS.get(keyword);
+    const setting = schema[keyword];
+    if (holds === "one" && isSchema(setting)) fn(setting, keyword);
+    else if (holds === "list") for (const [index, child] of listed(setting).entries()) fn(child, keyword, index);
+    else if (holds === "named") for (const [name, child] of named(setting)) fn(child, keyword, name);
+  }
+}
+
+/**
+ * The given schemas and all that they bring in through `allOf` and `$ref`, each once: what certainly applies to a value.
+ * @example conjuncts(root, [schema]).flatMap((part) => names(part.required))
+ */
+export function conjuncts(root: JsonObject, schemas: readonly Schema[]): JsonObject[] {
+  const found = new Set(schemas);
+  for (const schema of found) {
+    if (typeof schema === "boolean") continue;
+    if (typeof schema.$ref === "string") found.add(resolveRef(root, schema.$ref));
+    for (const part of listed(schema.allOf)) found.add(part);
+  }
+  return [...found].filter((schema) => typeof schema !== "boolean");
+}
