@@ -1,0 +1,74 @@
+import { Failure, ToolError } from "../../boundary/failure.ts";
+import { McpResult } from "../../boundary/result.ts";
+import type { RunContext } from "../../boundary/tool.ts";
+import { writeJson } from "../../schema/exact.ts";
+import { isObject, type Json, type JsonObject, LIMITS } from "../../schema/json.ts";
+import { RpcError } from "../../wire/protocol.ts";
+import { type Connection, TooLarge } from "./connection.ts";
+
+/** One `tools/call`, with its progress and cancellation. */
+export function callTool(
+  connection: Connection,
+  name: string,
+  args: JsonObject,
+  context: RunContext,
+): Promise<McpResult> {
+  return new Promise((resolve, reject) => {
+    if (context.stop.aborted) throw new Failure("tool_failed", "no", "The call was cancelled.");
+    const id = connection.send(
+      "tools/call",
+      { name, arguments: args },
+      {
+        onResult(result) {
+          connection.served = true;
+          const read = readResult(result);
+          if (read instanceof McpResult) resolve(read);
+          else reject(read);
+        },
+        onError: (error) => reject(failureOf(error)),
+        onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
+      },
+    );
+    context.stop.addEventListener("abort", () => {
+      if (connection.cancel(id)) reject(new Failure("tool_failed", "maybe", "The call was cancelled."));
+    });
+  });
+}
+
+function readResult(result: Json | undefined): McpResult | Failure {
+  if (!isObject(result)) return malformed();
+  const { resultType = "complete", structuredContent, isError } = result;
+  const content = result.content ?? [];
+  if (resultType === "input_required") {
+    return new Failure("tool_failed", "maybe", "Its server asked for more input, which cannot be given from here.");
+  }
+  if (resultType !== "complete" || !Array.isArray(content) || !content.every(isPart)) return malformed();
+  if (!isError) return new McpResult(content, structuredContent ?? undefined);
+  const texts = content.flatMap(({ text }) => (typeof text === "string" ? [text] : []));
+  return new ToolError(texts.join("\n") || describe(structuredContent));
+}
+
+function isPart(part: Json): part is JsonObject {
+  return isObject(part) && typeof part.type === "string" && (part.type !== "text" || typeof part.text === "string");
+}
+
+function describe(details: Json | undefined): string {
+  try {
+    return details === undefined ? "Its server gave no reason." : writeJson(details);
+  } catch {
+    return "Its server gave a reason that is nested too deeply to read.";
+  }
+}
+
+function malformed(): Failure {
+  return new Failure("tool_failed", "maybe", "Its server's answer was not a tool result.");
+}
+
+function failureOf(cause: Error): Failure {
+  if (cause instanceof RpcError) return new ToolError(cause.message, { cause });
+  if (!(cause instanceof TooLarge)) {
+    return new Failure("unavailable", "maybe", "Its server stopped before it answered.", { cause });
+  }
+  const advice = `The result is larger than ${LIMITS.resultBytes / 2 ** 20} MiB. Ask for less at a time.`;
+  return new Failure("output_blocked", "yes", advice, { cause });
+}

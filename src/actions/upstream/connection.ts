@@ -1,0 +1,179 @@
+import type { Progress } from "../../boundary/tool.ts";
+import { parseExact } from "../../schema/exact.ts";
+import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
+import { cut } from "../../schema/visible.ts";
+import type { LongLine } from "../../wire/line-reader.ts";
+import { CODE, errorMessage, idText, notificationMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
+import type { Connect, Transport } from "./transport.ts";
+
+const MAX_NOTES = 100;
+const MAX_CANCELLED = 1024;
+const STDERR_KEPT = 2000;
+
+/** The connection ended before the answer came. */
+export class Ended extends Error {}
+/** The answer was too long to read. */
+export class TooLarge extends Error {}
+
+/** Whoever waits for the answer to one request. */
+export interface Waiter {
+  /** `text` is the whole message as it came. */
+  onResult(result: Json | undefined, text: string): void;
+  onError(error: RpcError | Ended | TooLarge): void;
+  onProgress?(update: Progress): void;
+}
+
+export interface ConnectionEvents {
+  onToolsChanged(): void;
+  onEnd(reason: string): void;
+  onNote(message: string): void;
+  onStderr(line: string): void;
+}
+
+/** JSON-RPC with one run of one server: matches answers to requests, and survives whatever else it says. */
+export class Connection {
+  /** What every request carries in `_meta`, in the era that asks for it. */
+  meta: JsonObject | undefined;
+  /** The end of what the server wrote to stderr. */
+  stderr = "";
+  /** Whether it has answered a call, which shows that this run was a working one. */
+  served = false;
+  readonly #events: ConnectionEvents;
+  readonly #transport: Transport;
+  readonly #waiters = new Map<unknown, Waiter>();
+  readonly #cancelled = new Set<unknown>();
+  #lastId = 0;
+  #notes = 0;
+  #ended: Ended | undefined;
+
+  constructor(connect: Connect, events: ConnectionEvents) {
+    this.#events = events;
+    this.#transport = connect({
+      onLine: (text, utf8) => this.#receive(text, utf8),
+      onLongLine: (line) => this.#receiveLong(line),
+      onEnd: (reason) => this.#end(reason),
+      onStderr: (line) => {
+        this.stderr = `${this.stderr}\n${line}`.slice(-STDERR_KEPT);
+        events.onStderr(line);
+      },
+    });
+  }
+
+  /** Sends a request, which takes `params` as its own, and returns its id. */
+  send(method: string, params: JsonObject, waiter: Waiter): number {
+    const id = ++this.#lastId;
+    if (waiter.onProgress) params._meta = { ...this.meta, progressToken: id };
+    else if (this.meta) params._meta = this.meta;
+    if (this.#ended) {
+      waiter.onError(this.#ended);
+    } else {
+      this.#transport.send(`{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`);
+      this.#waiters.set(id, waiter);
+    }
+    return id;
+  }
+
+  /** Asks about the server itself. The answer is plain JSON: a schema's bounds are doubles, however they are spelt. */
+  ask(method: string, params: JsonObject = {}): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      this.send(method, params, {
+        onResult: (result, text) =>
+          isObject(result) ? resolve(JSON.parse(text).result) : reject(new Error(`gave no result for ${method}`)),
+        onError: reject,
+      });
+    });
+  }
+
+  notify(method: string, params?: string): void {
+    this.#transport.send(notificationMessage(method, params));
+  }
+
+  /** Says whether the request was still waiting. */
+  cancel(id: number): boolean {
+    if (!this.#waiters.delete(id)) return false;
+    if (this.#cancelled.size >= MAX_CANCELLED) this.#cancelled.clear();
+    this.#cancelled.add(id);
+    this.notify("cancelled", `{"requestId":${id}}`);
+    return true;
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  #receive(text: string, utf8: boolean): void {
+    const message = parseMessage(text);
+    if (!utf8) this.#note("wrote bytes that are not UTF-8; they read as U+FFFD");
+    if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${cut(text, 200)}`);
+    else if (typeof message.method !== "string") this.#settle(message, text);
+    else if (message.id !== undefined) this.#answer(message.method, idText(message.id));
+    else if (message.method === "notifications/tools/list_changed") this.#events.onToolsChanged();
+    else if (message.method === "notifications/progress" && isObject(message.params)) this.#progress(message.params);
+  }
+
+  #receiveLong({ bytes, outline }: LongLine): void {
+    if (outline.method === undefined && outline.id !== undefined) {
+      this.#take(outline.id)?.onError(new TooLarge(`gave an answer of ${bytes} bytes, which is too large`));
+    } else {
+      this.#note(`wrote a line of ${bytes} bytes that answers no request; skipped`);
+    }
+  }
+
+  #settle({ id, result, error }: JsonObject, text: string): void {
+    const waiter = this.#take(id);
+    if (!isObject(error)) waiter?.onResult(result, text);
+    else {
+      const message = typeof error.message === "string" ? error.message : "no reason given";
+      waiter?.onError(new RpcError(typeof error.code === "number" ? error.code : CODE.internal, message, error.data));
+    }
+  }
+
+  #take(id: unknown): Waiter | undefined {
+    const waiter = this.#waiters.get(id);
+    if (waiter) this.#waiters.delete(id);
+    else if (!this.#cancelled.delete(id)) {
+      this.#note(`answered id ${cut(idText(id) ?? "null", 64)}, for which no request is waiting; ignored`);
+    }
+    return waiter;
+  }
+
+  #answer(method: string, id: string | undefined): void {
+    if (method === "ping" && id !== undefined) {
+      this.#transport.send(resultMessage(id, "{}"));
+      return;
+    }
+    this.#note(`asked for ${cut(method, 64)}, which is not offered; refused`);
+    this.#transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
+  }
+
+  #progress({ progressToken, progress, total, message }: JsonObject): void {
+    if (typeof progress !== "number") return;
+    this.#waiters.get(progressToken)?.onProgress?.({
+      progress,
+      ...(typeof total === "number" && { total }),
+      ...(typeof message === "string" && { message }),
+    });
+  }
+
+  #end(reason: string): void {
+    this.#ended = new Ended(reason);
+    this.#events.onEnd(reason);
+    for (const waiter of this.#waiters.values()) waiter.onError(this.#ended);
+    this.#waiters.clear();
+  }
+
+  /** A chatty server must not fill the log. */
+  #note(message: string): void {
+    if (++this.#notes <= MAX_NOTES) this.#events.onNote(message);
+    if (this.#notes === MAX_NOTES) this.#events.onNote("keeps breaking the protocol; no more of this is noted");
+  }
+}
+
+function parseMessage(text: string): JsonObject | undefined {
+  try {
+    const message = parseExact(text);
+    return isObject(message) && message.jsonrpc === "2.0" ? message : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,38 @@
+import { LineReader } from "../../wire/line-reader.ts";
+import { LineWriter } from "../../wire/line-writer.ts";
+import { Child, type Program } from "../child.ts";
+import type { Transport, TransportEvents } from "./transport.ts";
+
+const GRACE_MS = 1000;
+const STDERR_LINE_BYTES = 64 * 1024;
+
+/** Starts a server and talks to it over its standard streams. */
+export function connectStdio(program: Program, events: TransportEvents): Transport {
+  const child = new Child(program);
+  const writer = new LineWriter((text) => child.stdin.write(text));
+  const messages = new LineReader(events);
+  const diagnostics = new LineReader(
+    {
+      onLine: (text) => events.onStderr(text.trimEnd()),
+      onLongLine: ({ bytes }) => events.onStderr(`(a line of ${bytes} bytes)`),
+    },
+    STDERR_LINE_BYTES,
+  );
+  const ended = child.ended.then(({ reason }) => {
+    diagnostics.end();
+    events.onEnd(reason);
+  });
+  const close = (): Promise<void> => {
+    writer.flush();
+    return child.end(GRACE_MS).then(() => ended);
+  };
+  child.stderr.on("data", (chunk) => diagnostics.push(chunk));
+  child.stdout.on("data", (chunk) => messages.push(chunk));
+  // A server that has closed either stream can answer nothing more, even if it lives on.
+  child.stdin.on("error", close);
+  child.stdout.on("end", () => {
+    messages.end();
+    close();
+  });
+  return { send: (message) => writer.send(message), close };
+}

@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../boundary/failure.ts";
+import type { McpResult } from "../../boundary/result.ts";
+import type { RunContext } from "../../boundary/tool.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import { messageOf } from "../../schema/setup-error.ts";
+import { RpcError } from "../../wire/protocol.ts";
+import { within } from "../../wire/shutdown.ts";
+import type { Program } from "../child.ts";
+import { callTool } from "./call.ts";
+import { Connection } from "./connection.ts";
+import { handshake, listTools } from "./handshake.ts";
+import { connectStdio } from "./stdio.ts";
+
+const START_MS = 30_000;
+const FIRST_BACK_OFF_MS = 500;
+const MAX_BACK_OFF_MS = 30_000;
+const RELIST_GAP_MS = 250;
+
+export interface Server extends Program {
+  /** How long it may take to start and list its tools. */
+  readonly startMs?: number;
+}
+
+export interface UpstreamEvents {
+  /** After every start and every change of the list. */
+  onTools?(tools: JsonObject[]): void;
+  /** Something for the log: the server stopped, or broke the protocol. */
+  onNote?(message: string): void;
+  /** One line of the server's stderr, as it came. */
+  onStderr?(line: string): void;
+}
+
+/** One MCP server behind the boundary, through all its starts and deaths. */
+export class Upstream {
+  readonly name: string;
+  readonly #server: Server;
+  readonly #events: UpstreamEvents;
+  /** Every run whose processes have not ended yet. */
+  readonly #connections = new Set<Connection>();
+  #ready: Connection | undefined;
+  #starting: Promise<JsonObject[]> | undefined;
+  #tools: JsonObject[] = [];
+  #stale = false;
+  #relisting = false;
+  #closed = false;
+  #failures = 0;
+  #lastFailure = { at: 0, reason: "has not been started" };
+
+  constructor(name: string, server: Server, events: UpstreamEvents = {}) {
+    this.name = name;
+    this.#server = server;
+    this.#events = events;
+  }
+
+  get running(): boolean {
+    return this.#ready !== undefined;
+  }
+
+  /** Starts the server unless it is running, and gives its tool definitions. */
+  start(): Promise<JsonObject[]> {
+    if (this.#ready) return Promise.resolve(this.#tools);
+    if (!this.#starting && (this.#closed || this.#backOff() > 0)) return Promise.reject(this.#unavailable());
+    this.#starting ??= this.#open().finally(() => {
+      this.#starting = undefined;
+    });
+    return this.#starting;
+  }
+
+  /** Never starts the server: a new run may have other tools than those that the call was checked against. */
+  call(tool: string, args: JsonObject, context: RunContext): Promise<McpResult> {
+    return this.#ready ? callTool(this.#ready, tool, args, context) : Promise.reject(this.#unavailable());
+  }
+
+  /** Ends the server and all that it started, for good. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#ready = undefined;
+    this.#lastFailure.reason = "has been closed";
+    await Promise.all([...this.#connections].map((connection) => connection.close()));
+  }
+
+  async #open(): Promise<JsonObject[]> {
+    let connection: Connection | undefined;
+    try {
+      const opened = this.#connect();
+      connection = opened;
+      this.#stale = false;
+      this.#tools = await this.#inTime(handshake(opened).then(() => listTools(opened)));
+      if (this.#closed || !this.#connections.has(opened)) throw new Error("stopped as it started");
+    } catch (error) {
+      connection?.close();
+      this.#fail(`could not start: it ${reasonOf(error)}`, connection);
+      throw this.#unavailable();
+    }
+    this.#ready = connection;
+    this.#events.onTools?.(this.#tools);
+    this.#relist();
+    return this.#tools;
+  }
+
+  #connect(): Connection {
+    const connection: Connection = new Connection((events) => connectStdio(this.#server, events), {
+      onNote: (message) => this.#events.onNote?.(message),
+      onStderr: (line) => this.#events.onStderr?.(line),
+      onToolsChanged: () => {
+        this.#stale = true;
+        this.#relist();
+      },
+      onEnd: (reason) => {
+        this.#connections.delete(connection);
+        if (this.#ready !== connection) return;
+        this.#ready = undefined;
+        if (connection.served) this.#failures = 0;
+        this.#fail(reason, connection);
+        this.#events.onNote?.(this.#lastFailure.reason);
+      },
+    });
+    this.#connections.add(connection);
+    return connection;
+  }
+
+  /** One listing at a time, with a gap, since a server may announce a change each time that it is asked. */
+  async #relist(): Promise<void> {
+    if (this.#relisting) return;
+    this.#relisting = true;
+    while (this.#stale && this.#ready) {
+      const connection = this.#ready;
+      this.#stale = false;
+      try {
+        const tools = await this.#inTime(listTools(connection));
+        if (this.#ready !== connection) continue;
+        this.#tools = tools;
+        this.#events.onTools?.(tools);
+      } catch (error) {
+        if (this.#ready === connection) this.#events.onNote?.(`changed its tools, but then ${reasonOf(error)}`);
+      }
+      await sleep(RELIST_GAP_MS, undefined, { ref: false });
+    }
+    this.#relisting = false;
+  }
+
+  async #inTime<T>(work: Promise<T>): Promise<T> {
+    const ms = this.#server.startMs ?? START_MS;
+    if (await within(ms, work)) return work;
+    throw new Error(`did not list its tools within ${ms / 1000} s; check that it is an MCP server on stdio`);
+  }
+
+  #fail(reason: string, connection: Connection | undefined): void {
+    const stderr = connection?.stderr.trim();
+    this.#failures++;
+    this.#lastFailure = { at: performance.now(), reason: stderr ? `${reason}. Its stderr ended:\n${stderr}` : reason };
+  }
+
+  /** Milliseconds until the next start. One failure costs nothing; each further one in a row doubles the wait. */
+  #backOff(): number {
+    if (this.#failures < 2) return 0;
+    const wait = Math.min(FIRST_BACK_OFF_MS * 2 ** (this.#failures - 2), MAX_BACK_OFF_MS);
+    return this.#lastFailure.at + wait - performance.now();
+  }
+
+  #unavailable(): Failure {
+    const seconds = Math.ceil(this.#backOff() / 1000);
+    const advice = seconds > 0 && !this.#closed ? ` It can be started again in ${seconds} s.` : "";
+    const cause = new Error(`server ${this.name} ${this.#lastFailure.reason}`);
+    return new Failure("unavailable", "no", `Its server is not running.${advice}`, { cause });
+  }
+}
+
+function reasonOf(error: unknown): string {
+  return error instanceof RpcError ? `answered with error ${error.code}: ${error.message}` : messageOf(error);
+}

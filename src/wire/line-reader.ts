@@ -1,0 +1,89 @@
+import { isUtf8 } from "node:buffer";
+import { type JsonObject, LIMITS } from "../schema/json.ts";
+import { Outline } from "./outline.ts";
+
+const NEWLINE = 0x0a;
+
+/** The longest message in either direction: the largest result, and room for its envelope. */
+export const MAX_LINE_BYTES = LIMITS.resultBytes + 1024;
+
+/** What is left of a line that was too long to hold. */
+export interface LongLine {
+  readonly bytes: number;
+  /** The message, with `null` for each large member. */
+  readonly outline: JsonObject;
+  /** The line as far as the limit. */
+  readonly head: readonly Buffer[];
+}
+
+export interface LineEvents {
+  /** `utf8` is false when `text` has U+FFFD in place of bytes that were not UTF-8. */
+  onLine(text: string, utf8: boolean): void;
+  onLongLine(line: LongLine): void;
+}
+
+/** Cuts bytes into lines, in linear time and bounded memory. Blank lines are skipped. */
+export class LineReader {
+  readonly #events: LineEvents;
+  readonly #limit: number;
+  #parts: Buffer[] = [];
+  #bytes = 0;
+  #outline: Outline | undefined;
+
+  constructor(events: LineEvents, limit = MAX_LINE_BYTES) {
+    this.#events = events;
+    this.#limit = limit;
+  }
+
+  push(chunk: Buffer): void {
+    const last = chunk.lastIndexOf(NEWLINE);
+    let start = 0;
+    while (start <= last) {
+      if (this.#bytes === 0 && this.#readBatch(chunk.subarray(start, last))) break;
+      const end = chunk.indexOf(NEWLINE, start);
+      this.#hold(chunk.subarray(start, end));
+      this.end();
+      start = end + 1;
+    }
+    if (last + 1 < chunk.length) this.#hold(chunk.subarray(last + 1));
+  }
+
+  /** Ends the current line. At end of input, that reads a last line which has no line break. */
+  end(): void {
+    const [head, bytes, outline] = [this.#parts, this.#bytes, this.#outline];
+    this.#parts = [];
+    this.#bytes = 0;
+    this.#outline = undefined;
+    if (outline) {
+      this.#events.onLongLine({ bytes, outline: outline.finish(), head });
+    } else {
+      const line = Buffer.concat(head, bytes);
+      this.#emit(line.toString(), isUtf8(line));
+    }
+  }
+
+  /** The usual case: whole, short, valid lines, which are decoded together. */
+  #readBatch(lines: Buffer): boolean {
+    if (lines.length > this.#limit || !isUtf8(lines)) return false;
+    for (const text of lines.toString().split("\n")) this.#emit(text, true);
+    return true;
+  }
+
+  #hold(part: Buffer): void {
+    this.#bytes += part.length;
+    if (this.#outline) {
+      this.#outline.push(part);
+      return;
+    }
+    this.#parts.push(part);
+    if (this.#bytes <= this.#limit) return;
+    this.#outline = new Outline();
+    for (const held of this.#parts) this.#outline.push(held);
+  }
+
+  #emit(text: string, utf8: boolean): void {
+    // Programs on Windows often open their output with a byte-order mark.
+    const line = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+    if (line.trimStart() !== "") this.#events.onLine(line, utf8);
+  }
+}

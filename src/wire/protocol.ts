@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { ExactNumber } from "../schema/exact.ts";
+
+/** The version in which every request describes itself, and there is no handshake. */
+export const MODERN_VERSION = "2026-07-28";
+export const LAST_LEGACY_VERSION = "2025-11-25";
+/** The versions that open with `initialize`. */
+export const LEGACY_VERSIONS: readonly string[] = [LAST_LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05"];
+
+export type Era = "legacy" | "modern";
+
+export const META = {
+  version: "io.modelcontextprotocol/protocolVersion",
+  capabilities: "io.modelcontextprotocol/clientCapabilities",
+  client: "io.modelcontextprotocol/clientInfo",
+  server: "io.modelcontextprotocol/serverInfo",
+  subscription: "io.modelcontextprotocol/subscriptionId",
+} as const;
+
+export const CODE = {
+  parse: -32700,
+  invalidRequest: -32600,
+  unknownMethod: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  unsupportedVersion: -32022,
+} as const;
+
+/** How we name ourselves to clients and servers. */
+export const IDENTITY = {
+  name: "toolbound",
+  version: String(JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version),
+};
+
+/** A JSON-RPC error: one that we answer with, or one that a server gave. */
+export class RpcError extends Error {
+  readonly code: number;
+  readonly data: unknown;
+
+  constructor(code: number, message: string, data?: unknown) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+/** A request id or progress token as JSON text, which keeps every digit and tells `1` from `"1"`. */
+export function idText(id: unknown): string | undefined {
+  if (typeof id === "string") return JSON.stringify(id);
+  if (Number.isInteger(id)) return String(id);
+  return id instanceof ExactNumber && /^-?\d+$/.test(id.digits) ? id.digits : undefined;
+}
+
+/** `id` and `result` are JSON text already. */
+export function resultMessage(id: string, result: string): string {
+  return `{"jsonrpc":"2.0","id":${id},"result":${result}}`;
+}
+
+/** MCP leaves the id out where it could not be read: its clients refuse JSON-RPC's `null`. */
+export function errorMessage(id: string | undefined, { code, message, data }: RpcError): string {
+  return `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${id},`}"error":${JSON.stringify({ code, message, data })}}`;
+}
+
+/** `params` is JSON text already. */
+export function notificationMessage(method: string, params = "{}"): string {
+  return `{"jsonrpc":"2.0","method":"notifications/${method}","params":${params}}`;
+}
