@@ -1,0 +1,97 @@
+import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, parse, sep } from "node:path";
+import { SetupError } from "../schema/setup-error.ts";
+
+/** As many links as Linux follows in one path. */
+const MOST_LINKS = 40;
+const SEPARATORS = sep === "/" ? "/" : /[\\/]/;
+
+const realFolders = new Map<string, string>();
+
+/** Notes where `under` really is at start-up, so that a link put in its place later does not move the boundary. */
+export function pinFolder(under: string): string {
+  let real: string;
+  try {
+    real = realpathSync.native(under);
+  } catch (error) {
+    const cause = errorCode(error) === "ENOENT" ? "does not exist" : `cannot be opened (${errorCode(error)})`;
+    throw new SetupError(`the folder ${under} ${cause}; create it, or correct under`, ["under"]);
+  }
+  if (!statSync(real).isDirectory()) throw new SetupError(`${under} is not a folder; correct under`, ["under"]);
+  realFolders.set(under, real);
+  return real;
+}
+
+export function realFolder(under: string): string {
+  return realFolders.get(under) ?? pinFolder(under);
+}
+
+/** Where a path leads: the real place that exists, and the names below it that do not exist yet. */
+export interface Resolved {
+  readonly existing: string;
+  readonly missing: readonly string[];
+}
+
+/** Follows every link in an absolute path, dangling ones too. Undefined when there is no sure answer. */
+export function resolveLinks(path: string): Resolved | undefined {
+  try {
+    return { existing: realpathSync.native(path), missing: [] };
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") return undefined;
+  }
+  try {
+    return walk(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Name by name, as the system does: `..` in a link's target applies to where the path has really got to. */
+function walk(path: string): Resolved | undefined {
+  let at = parse(path).root;
+  const ahead = namesOf(path);
+  let links = 0;
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = name === ".." ? dirname(at) : join(at, name);
+    const stats = lstatSync(next, { throwIfNoEntry: false });
+    if (!stats) {
+      return ahead.includes("..") ? undefined : { existing: realpathSync.native(at), missing: [name, ...ahead] };
+    }
+    if (stats.isSymbolicLink()) {
+      const target = readlinkSync(next);
+      if (++links > MOST_LINKS || target.includes("\ufffd")) return undefined;
+      ahead.unshift(...namesOf(target));
+      at = parse(target).root || at;
+    } else at = next;
+  }
+  return { existing: realpathSync.native(at), missing: [] };
+}
+
+function namesOf(path: string): string[] {
+  const names = path.slice(parse(path).root.length).split(SEPARATORS);
+  return names.filter((name) => name !== "" && name !== ".");
+}
+
+/** Some servers take a missing name for an existing one in another Unicode form, and that one was not checked. */
+export function hasTwin({ existing, missing: [name] }: Resolved): boolean {
+  // Of ASCII, only these three have another canonical form.
+  if (name === undefined || !/[^ -~]|[K;`]/.test(name)) return false;
+  const composed = name.normalize("NFC");
+  try {
+    return readdirSync(existing).some((entry) => entry.normalize("NFC") === composed);
+  } catch {
+    return true;
+  }
+}
+
+/** The names of `path` below `folder`, or undefined if it is not inside. A neighbour with a longer name is not. */
+export function namesBelow(folder: string, path: string): string[] | undefined {
+  if (path === folder) return [];
+  const start = folder.endsWith(sep) ? folder : folder + sep;
+  return path.startsWith(start) ? path.slice(start.length).split(sep) : undefined;
+}
+
+/** The code of a system error, such as ENOENT. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}

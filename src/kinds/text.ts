@@ -1,0 +1,27 @@
+import type { Problem } from "../schema/issue.ts";
+import { reveal } from "../schema/visible.ts";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: every control but tab, line feed, form feed and return
+const CONTROL = /[\0-\x08\x0b\x0e-\x1f\x7f-\x9f]/;
+
+/** Text takes everything but control characters and those that hide text from a person. */
+export function textProblem(text: string): Problem | undefined {
+  const control = text.search(CONTROL);
+  const at = control >= 0 ? control : firstHiding(text);
+  if (at < 0) return undefined;
+  const what = control >= 0 ? "a control character" : "a character that hides text";
+  return { code: "bad_text", message: `holds ${what} (${codePointName(text, at)}) at offset ${at}; remove it` };
+}
+
+/** Where the first character that hides text is, or -1. */
+export function firstHiding(text: string): number {
+  const revealed = reveal(text);
+  if (revealed === text) return -1;
+  let at = 0;
+  while (revealed[at] === text[at]) at++;
+  return at;
+}
+
+export function codePointName(text: string, at: number): string {
+  return `U+${text.codePointAt(at)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
