@@ -41,8 +41,12 @@ export function compileArguments(
   };
 }
 
-function within(issues: readonly Issue[], { path }: Issue): boolean {
-  return issues.some((one) => one.path.every((key, index) => key === path[index]));
+/** Whether an issue is about a value that is already known to be unreadable. */
+function within(unread: readonly Issue[], { path, received }: Issue): boolean {
+  return (
+    typeof received === "string" &&
+    unread.some((one) => one.received === received && path.every((key, index) => key === one.path[index]))
+  );
 }
 
 /** Returns the value to check: the same one, completed, unless it was JSON text. */

@@ -26,6 +26,8 @@ const MOST_PLACES = 5000;
 /** Keys with the same folded form are one key to a reader that ignores case. Upper case first, for `ſ` and `ς`. */
 export const fold = (key: string): string => key.toUpperCase().toLowerCase();
 
+const optsIn = (schema: JsonObject): boolean => schema["x-json-text"] === true;
+
 /** The place of the arguments as a whole. */
 export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Place {
   const ids = new Map<Schema, number>();
@@ -69,7 +71,7 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     let other: Place | undefined;
 
     return {
-      jsonText: parts.some((part) => part["x-json-text"] === true),
+      jsonText: parts.some((part) => optsIn(part) || unionOptsIn(part.anyOf) || unionOptsIn(part.oneOf)),
       folded: closed ? undefined : new Map([...declared].map((key) => [fold(key), key])),
       defaults,
       declares: (key) => declared.has(key),
@@ -89,6 +91,12 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
       },
       settle: settler(parts, settled),
     };
+  }
+
+  /** A nullable field has its annotations on a branch. A branch that takes a string as it is keeps it a string. */
+  function unionOptsIn(union: Json | undefined): boolean {
+    if (!union || !conjuncts(root, listed(union)).some(optsIn)) return false;
+    return admitting(branchesOf(root, union), "").length === 0;
   }
 
   function defaultOf(schemas: readonly Schema[]): Json | undefined {

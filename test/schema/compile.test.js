@@ -1,0 +1,195 @@
+import { describe, expect, test } from "vitest";
+import { compileArguments } from "../../src/schema/arguments.ts";
+import { compile } from "../../src/schema/compile.ts";
+import { parseExact } from "../../src/schema/exact.ts";
+import { normalize } from "../../src/schema/normalize.ts";
+
+const checkOf = (schema, options) => compile(normalize(schema), options);
+const [text, integer] = [{ type: "string" }, { type: "integer" }];
+const range = (length, make) => Array.from({ length }, (_, index) => make(index));
+const shape = (kind, size) => ({
+  type: "object",
+  properties: { kind: { const: kind }, [size]: integer },
+  required: ["kind", size],
+});
+const shapes = { oneOf: [shape("circle", "radius"), shape("square", "side")] };
+const circle = { kind: "circle", radius: 1 };
+const either = [{ required: ["id"] }, { required: ["name"] }];
+
+test.each([
+  [integer, 5, 1.5, "wrong_type", "must be an integer"],
+  [integer, 5, "5", "wrong_type", "must be an integer, not a string; send it without the quotes"],
+  [integer, 5, "true", "wrong_type", "must be an integer"],
+  [{ type: "boolean" }, true, "true", "wrong_type", "must be a boolean, not a string; send it without the quotes"],
+  [
+    { type: "array" },
+    [],
+    `[${"1,".repeat(99)}1]`,
+    "wrong_type",
+    "must be an array, not a string; send it without the quotes",
+  ],
+  [
+    { anyOf: [{ type: "object" }, { type: "null" }] },
+    {},
+    "{}",
+    "wrong_type",
+    "must be an object or null, not a string; send it without the quotes",
+  ],
+  [{ enum: [1, 2] }, 1, "1", "not_allowed", "must be one of the allowed values; send it without the quotes"],
+  [{ enum: ["paid"] }, "paid", "Paid", "not_allowed", "must be one of the allowed values; did you mean paid?"],
+  [{ minimum: 1 }, 1, 0, "too_small", "must be at least 1"],
+  [{ exclusiveMaximum: 1 }, 0, 1, "too_big", "must be less than 1"],
+  [{ multipleOf: 0.01 }, 19.99, 19.991, "not_multiple", "must be a multiple of 0.01"],
+  [{ maxLength: 1 }, "😀", "ab", "too_long", "must have at most 1 character"],
+  [{ minLength: 1 }, "a", "", "too_short", "must not be empty"],
+  [{ pattern: "^a" }, "a", "b", "bad_pattern", "must match the pattern ^a"],
+  [
+    { format: "date", pattern: "^2" },
+    "2024-02-29",
+    "soon",
+    "bad_format",
+    expect.stringMatching(/date, such as \d{4}-/),
+  ],
+  [{ prefixItems: [text], items: false }, ["a"], ["a", 1, 2], "too_long", "must have at most 1 item"],
+  [{ contains: integer }, [1], ["a"], "no_match", 'must have at least 1 item matching {"type":"integer"}'],
+  [{ not: { required: ["a", "b"] } }, { a: 1 }, { a: 1, b: 1 }, "not_allowed", "must not have a together with b"],
+  [{ oneOf: either }, { id: 1 }, { id: 1, name: 1 }, "no_match", "must have only one of: id; name"],
+  [{ anyOf: [{ maximum: 1 }, { minimum: 9 }] }, 1, 5, "no_match", "must be at most 1, or must be at least 9"],
+  [{ anyOf: [{ type: "null" }, { ...integer, minimum: 1 }] }, 1, 0, "too_small", "must be at least 1"],
+])("%j explains a bad value", (schema, good, bad, code, message) => {
+  const check = checkOf(schema);
+  expect(check(good)).toEqual([]);
+  expect(check(bad)).toMatchObject([{ path: [], code, message, received: bad }]);
+});
+
+test.each([
+  ["a tagged branch", shapes, circle, { kind: "square", side: "wide" }, { path: ["side"], code: "wrong_type" }],
+  ["the tag, over the keys", shapes, circle, { kind: "square", radius: 1 }, { path: ["side"], code: "missing" }],
+  [
+    "an unknown tag",
+    shapes,
+    circle,
+    { kind: "oval" },
+    { path: ["kind"], code: "not_allowed", allowed: ["circle", "square"] },
+  ],
+  ["an absent tag", shapes, circle, { side: 1 }, { path: ["kind"], code: "missing", allowed: ["circle", "square"] }],
+  ["a nullable union", { anyOf: [{ type: "null" }, shapes] }, circle, { kind: "circle" }, { path: ["radius"] }],
+  ["constants", { anyOf: [{ const: "a" }, { enum: ["b", "c"] }] }, "c", "z", { allowed: ["a", "b", "c"] }],
+  ["alternatives", { anyOf: either }, { id: 1 }, {}, { path: ["id"], message: "is required, unless name is given" }],
+  ["items", { anyOf: [{ items: text }, { items: integer }] }, [1], [1, 2, "3"], { path: [2] }],
+  [
+    "a repeat",
+    { uniqueItems: true },
+    [1, "1"],
+    [
+      { a: 1, b: 2 },
+      { b: 2, a: 1 },
+    ],
+    { path: [1], code: "not_unique" },
+  ],
+  [
+    "a dependency",
+    { dependentRequired: { a: ["b"] } },
+    {},
+    { a: 1 },
+    { path: ["b"], message: "is required when a is given" },
+  ],
+  ["a key's name", { propertyNames: { maxLength: 1 } }, { a: 1 }, { ab: 1 }, { path: ["ab"], code: "unknown_key" }],
+  [
+    "an inherited name",
+    { required: ["constructor"] },
+    { constructor: 1 },
+    {},
+    { path: ["constructor"], code: "missing" },
+  ],
+  ["a fault found twice", { allOf: [text, text] }, "a", 1, { code: "wrong_type" }],
+])("reports one issue for %s", (_, schema, good, bad, expected) => {
+  const check = checkOf(schema);
+  expect(check(good)).toEqual([]);
+  expect(check(bad)).toMatchObject([expected]);
+});
+
+test("a custom keyword is built once, and runs only after the standard ones pass", () => {
+  const seen = [];
+  const even = (setting) => {
+    seen.push(setting);
+    return (value) => (seen.push(value) && value % 2 ? { code: "refinement", message: "must be even" } : undefined);
+  };
+  const issues = checkOf({ items: { ...integer, "x-even": "built" } }, { keywords: { "x-even": even } })([2, "a", 3]);
+  expect(issues).toMatchObject([
+    { path: [1], code: "wrong_type" },
+    { path: [2], message: "must be even", received: 3 },
+  ]);
+  expect(seen).toEqual(["built", 2, 3]);
+});
+
+test("an exact number is a number", () => {
+  const big = parseExact("[9007199254740993]");
+  expect(checkOf({ items: { ...integer, minimum: 1 } })(big)).toEqual([]);
+  expect(checkOf({ items: { type: "object" } })(big)).toMatchObject([{ code: "wrong_type" }]);
+});
+
+describe("nothing stalls", () => {
+  /** 2^40 routes lead to the leaf. */
+  const ladder = (rung, leaf) => {
+    const $defs = Object.fromEntries(range(40, (n) => [`d${n}`, rung({ $ref: `#/$defs/d${n + 1}` })]));
+    return { properties: { v: { $ref: "#/$defs/d0" } }, $defs: { ...$defs, d40: leaf } };
+  };
+
+  test.each([
+    ["allOf", (next) => ({ allOf: [next, next] })],
+    ["anyOf", (next) => ({ anyOf: [next, next] })],
+    ["oneOf", (next) => ({ oneOf: [next, { allOf: [next, false] }] })],
+    [
+      "if",
+      (next) =>
+        JSON.parse(`{"if":${JSON.stringify(next)},"then":${JSON.stringify(next)},"else":${JSON.stringify(next)}}`),
+    ],
+    ["unevaluated", (next) => ({ anyOf: [next, next], unevaluatedProperties: false })],
+    ["declaring parts", (next) => ({ properties: { b: text }, anyOf: [next, next], allOf: [next] })],
+  ])("shared references under %s", (_, rung) => {
+    const { check } = compileArguments(normalize(ladder(rung, { type: "object", properties: { a: integer } })));
+    expect(check({ v: { a: 1 } })).toEqual([]);
+    expect(check({ v: { a: "one" } })).toContainEqual(
+      expect.objectContaining({ path: ["v", "a"], code: "wrong_type" }),
+    );
+    expect(check({ v: 1 })).toMatchObject([{ path: ["v"], code: "wrong_type" }]);
+  });
+
+  test("a recursive union over a deep value", () => {
+    const node = (extra) => ({ type: "object", properties: { next: { $ref: "#" }, [extra]: text } });
+    const { check } = compileArguments(normalize({ anyOf: [node("a"), node("b"), node("c")] }));
+    const chain = (end) => range(60, () => 0).reduce((next) => ({ next }), end);
+    expect(check(chain({}))).toEqual([]);
+    expect(check(chain(1))).toMatchObject([{ path: range(60, () => "next"), code: "wrong_type" }]);
+  });
+
+  test("a long chain of definitions", () => {
+    const $defs = Object.fromEntries(
+      range(10_000, (n) => [`d${n}`, { items: { $ref: `#/$defs/d${(n + 1) % 10_000}` }, type: "array" }]),
+    );
+    const { check } = compileArguments(normalize({ properties: { v: { $ref: "#/$defs/d0" } }, $defs }));
+    expect(check({ v: [[1]] })).toMatchObject([{ path: ["v", 0, 0] }]);
+  });
+
+  test("a value too deep for the stack is an issue", () => {
+    const deep = JSON.parse(`${"[".repeat(50_000)}${"]".repeat(50_000)}`);
+    expect(checkOf({ items: { $ref: "#" } })(deep)).toMatchObject([{ code: "too_large" }]);
+  });
+
+  test("uniqueItems on a long array", () => {
+    const list = range(200_000, (id) => ({ id }));
+    expect(checkOf({ uniqueItems: true })([...list, { id: 0 }])).toMatchObject([{ path: [200_000] }]);
+  });
+
+  test("a huge enum", () => {
+    const values = range(50_000, (n) => `value-${n}`);
+    const check = checkOf({ items: { enum: values } });
+    expect(check(range(300_000, () => "value-49999"))).toEqual([]);
+    expect(check(range(300_000, () => "value-x9999"))).toHaveLength(50);
+  });
+
+  test("a million bad items give 50 issues", () => {
+    expect(checkOf({ items: { anyOf: [text, shapes] } })(range(1e6, () => 1))).toHaveLength(50);
+  });
+});

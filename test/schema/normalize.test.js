@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { parseExact } from "../../src/schema/exact.ts";
+import { normalize } from "../../src/schema/normalize.ts";
+import { SetupError } from "../../src/schema/setup-error.ts";
+
+const $schema = "http://json-schema.org/draft-07/schema#";
+const text = { type: "string" };
+const nested = (levels) => (levels === 0 ? text : { properties: { a: nested(levels - 1) } });
+
+test.each([
+  ["true", true, {}],
+  ["false", false, { not: {} }],
+  [
+    "unknown annotations",
+    { "x-a": { $ref: "nowhere" }, nullable: true },
+    { "x-a": { $ref: "nowhere" }, nullable: true },
+  ],
+  ["a tuple", { $schema, items: [text], additionalItems: false }, { prefixItems: [text], items: false }],
+  [
+    "dependencies",
+    { dependencies: { a: ["b"], c: text } },
+    { dependentRequired: { a: ["b"] }, dependentSchemas: { c: text } },
+  ],
+  ["a flagged bound", { minimum: 1, exclusiveMinimum: true }, { exclusiveMinimum: 1 }],
+  ["a 64-bit bound", parseExact('{"maximum":9223372036854775807}'), { maximum: 2 ** 63 }],
+  ["a keyword that is undefined", { type: "string", format: undefined }, text],
+  [
+    "properties named like keywords",
+    { properties: { $id: text, $ref: text } },
+    { properties: { $id: text, $ref: text } },
+  ],
+  [
+    "draft-07 neighbours of $ref",
+    {
+      $schema,
+      $ref: "#/definitions/a%20b",
+      maxLength: 1,
+      description: "kept",
+      definitions: { "a b": text, unused: text },
+    },
+    { $ref: "#/$defs/a_b", description: "kept", $defs: { a_b: text } },
+  ],
+  [
+    "a pointer to a property",
+    { properties: { a: text, b: { $ref: "#/properties/a" } } },
+    { properties: { a: text, b: { $ref: "#/$defs/a" } }, $defs: { a: text } },
+  ],
+  [
+    "a reference to the root",
+    { items: { $ref: "#" } },
+    { items: { $ref: "#/$defs/root" }, $defs: { root: { items: { $ref: "#/$defs/root" } } } },
+  ],
+  [
+    "two targets of one name",
+    { anyOf: [{ $ref: "#/$defs/a" }, { $ref: "#it" }], $defs: { a: text }, definitions: { a: { $anchor: "it" } } },
+    { anyOf: [{ $ref: "#/$defs/a" }, { $ref: "#/$defs/a_2" }], $defs: { a: text, a_2: {} } },
+  ],
+  ["60 levels", nested(60), nested(60)],
+])("normalizes %s", (_, schema, expected) => {
+  expect(normalize(schema)).toStrictEqual(expected);
+  expect(normalize(expected)).toStrictEqual(expected);
+});
+
+test("shares nothing with its input", () => {
+  const schema = { enum: [{ a: 1 }] };
+  normalize(schema).enum[0].a = 2;
+  expect(schema).toEqual({ enum: [{ a: 1 }] });
+});
+
+const cyclic = {};
+cyclic.not = cyclic;
+
+test.each([
+  [null, /must be an object/],
+  [{ type: "text" }, /type must be one of string/],
+  [{ required: true }, /required must be a list/],
+  [{ minimum: "1" }, /minimum must be a number/],
+  [{ maxLength: -1 }, /whole number/],
+  [{ multipleOf: 0 }, /above 0/],
+  [{ anyOf: [] }, /at least one schema/],
+  [{ properties: { a: "string" } }, /must be an object.*#\/properties\/a/],
+  [{ pattern: "(" }, /#\/pattern/],
+  [{ patternProperties: { "(": {} } }, /#\/patternProperties/],
+  [{ items: [text], prefixItems: [text] }, /keep one/],
+  [{ $ref: "other.json" }, /remote reference/],
+  [{ $ref: "#/$defs/constructor", $defs: {} }, /leads to no schema/],
+  [{ $dynamicRef: "#a" }, /dynamic reference/],
+  [{ $schema: "https://dialect.invalid/mine" }, /vocabulary/],
+  [{ $ref: "#" }, /loops/],
+  [
+    { $ref: "#/$defs/a", $defs: { a: { anyOf: [text, { $ref: "#/$defs/b" }] }, b: { not: { $ref: "#/$defs/a" } } } },
+    /loops/,
+  ],
+  [{ maximum: Infinity }, /plain JSON/],
+  [{ default: new Date(0) }, /plain JSON/],
+  [{ description: "é".repeat(600_000) }, /1 MiB/],
+  [nested(65), /64 levels/],
+  [cyclic, /64 levels/],
+])("refusal %# gives its reason", (schema, reason) => {
+  expect(() => normalize(schema)).toThrow(SetupError);
+  expect(() => normalize(schema)).toThrow(reason);
+});
+
+test("a refusal names the place", () => {
+  const at = ["properties", "a", "anyOf", 1, "type"];
+  expect(() => normalize({ properties: { a: { anyOf: [text, { type: 1 }] } } })).toThrow(
+    expect.objectContaining({ at }),
+  );
+});
