@@ -1,3 +1,7 @@
+import { inspect } from "node:util";
+import { Refusal } from "./rejection.ts";
+import type { Tool } from "./tool.ts";
+
 /** Whether a call reached its tool. */
 export type Ran = "no" | "maybe" | "yes";
 
@@ -25,4 +29,32 @@ export class ToolError extends Failure {
   constructor(message: string, options?: ErrorOptions) {
     super("tool_failed", "yes", message, options);
   }
+}
+
+/** Everything known about an error, for the log alone. */
+export function explain(error: unknown, depth = 0): string {
+  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error);
+  return error.cause === undefined || depth > 4
+    ? error.message
+    : `${error.message} (${explain(error.cause, depth + 1)})`;
+}
+
+/** Tells the model whether the tool ran, and whether calling it again is safe. */
+export function refusalOf(failure: Failure, { name, effect }: Tool): Refusal {
+  const { code, ran } = failure;
+  const wrote = effect === "write" && ran !== "no";
+  const state =
+    ran === "no" ? "did not run" : ran === "maybe" ? "may have run" : code === "tool_failed" ? "ran and failed" : "ran";
+  // The warning comes first, since a long message is cut at its end.
+  const warning =
+    !wrote || (ran === "yes" && code === "tool_failed")
+      ? ""
+      : ran === "yes"
+        ? ", so do not repeat it"
+        : ", so check before you repeat it";
+  const retry = !wrote && code !== "denied";
+  return new Refusal(
+    { error: code, message: `${name} ${state}${warning}: ${failure.message}`, retry },
+    explain(failure),
+  );
 }

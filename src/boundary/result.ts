@@ -1,3 +1,4 @@
+import { writeJson } from "../schema/exact.ts";
 import type { JsonObject } from "../schema/json.ts";
 
 /**
@@ -14,4 +15,14 @@ export class McpResult {
     this.content = content;
     this.structuredContent = structuredContent;
   }
+}
+
+/** A tool's value as the text that a model reads. */
+export function resultText(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (!(value instanceof McpResult)) return value === undefined ? "" : writeJson(value);
+  if (value.content.length === 0) return resultText(value.structuredContent);
+  return value.content
+    .map((part) => (part.type === "text" && typeof part.text === "string" ? part.text : writeJson(part)))
+    .join("\n");
 }

@@ -1,0 +1,112 @@
+import { formatPath } from "../schema/field-path.ts";
+import type { Issue, IssueCode } from "../schema/issue.ts";
+import type { Json } from "../schema/json.ts";
+import { cut, reveal } from "../schema/visible.ts";
+
+export type RejectionCode =
+  | "invalid_arguments"
+  | "unknown_tool"
+  | "retries_exhausted"
+  | "denied"
+  | "approval_required"
+  | "limit_exceeded"
+  | "tool_changed"
+  | "unavailable"
+  | "timeout"
+  | "tool_failed"
+  | "output_blocked";
+
+export interface Detail {
+  /** The argument at fault, as in `edits[0].oldText`. Empty for the arguments as a whole. */
+  readonly field: string;
+  readonly code: IssueCode;
+  readonly message: string;
+  readonly received?: Json;
+  readonly allowed?: readonly Json[];
+}
+
+/** Why a call gave no result, written for the model. It is the same JSON at every door. */
+export interface Rejection {
+  readonly error: RejectionCode;
+  readonly message: string;
+  /** Whether calling again, as the message advises, is safe and may help. */
+  readonly retry: boolean;
+  readonly retries_left?: number;
+  readonly approval_id?: string;
+  readonly details?: readonly Detail[];
+}
+
+export type Outcome =
+  { readonly ok: true; readonly value: unknown } | { readonly ok: false; readonly rejection: Rejection };
+
+/** A stage's "no": what the model is told, and what only the log is told. */
+export class Refusal {
+  readonly rejection: Rejection;
+  readonly reason: string;
+
+  constructor(rejection: Rejection, reason = rejection.message) {
+    this.rejection = rejection;
+    this.reason = reason;
+  }
+}
+
+/** The usual refusal: the tool did not run, and the same call would meet the same answer. */
+export function notRun(error: RejectionCode, tool: string, why: string, reason?: string): Refusal {
+  return new Refusal({ error, message: `${tool} did not run: ${why}`, retry: false }, reason);
+}
+
+const MAX_BYTES = 2048;
+const ECHO = 64;
+const MOST_DETAILS = 12;
+const MOST_ALLOWED = 100;
+
+/** A key or value from the caller, short enough to repeat. */
+export function echo(text: string): string {
+  return cut(reveal(cut(text, ECHO)), ECHO);
+}
+
+function echoValue(value: Json): Json {
+  if (typeof value === "string") return echo(value);
+  if (typeof value !== "object" || value === null) return value;
+  const text = JSON.stringify(value);
+  return echo(text) === text ? value : echo(text);
+}
+
+export function detailsOf(issues: readonly Issue[]): Detail[] {
+  return issues.slice(0, MOST_DETAILS).map(({ path, code, message, received, allowed }) => ({
+    field: cut(formatPath(path.map((step) => (typeof step === "string" ? echo(step) : step))), 4 * ECHO),
+    code,
+    message: cut(message, 6 * ECHO),
+    ...(received !== undefined && { received: echoValue(received) }),
+    ...(allowed && { allowed }),
+  }));
+}
+
+/** Brings a rejection within 2 KB: it shortens lists of allowed values, then drops details, then cuts the message. */
+export function bounded(rejection: Rejection): Rejection {
+  if (fits(rejection)) return rejection;
+  const details = rejection.details ?? [];
+  for (let count = details.length; count > 0; count--) {
+    // Below ten values a list helps less than one more detail does.
+    for (let most = MOST_ALLOWED; most >= (count > 1 ? 10 : 1); most = Math.floor(most * 0.7)) {
+      const shorter = { ...rejection, details: details.slice(0, count).map((detail) => withFewer(detail, most)) };
+      if (fits(shorter)) return shorter;
+    }
+  }
+  const { details: _, ...bare } = rejection;
+  for (let length = MAX_BYTES; ; length = Math.floor(length * 0.9)) {
+    const shorter = { ...bare, message: cut(bare.message, length) };
+    if (fits(shorter)) return shorter;
+  }
+}
+
+function fits(rejection: Rejection): boolean {
+  return Buffer.byteLength(JSON.stringify(rejection)) <= MAX_BYTES;
+}
+
+function withFewer(detail: Detail, most: number): Detail {
+  if (!detail.allowed) return detail;
+  const allowed = detail.allowed.slice(0, most).map(echoValue);
+  const more = detail.allowed.length > most ? ` (${most} of ${detail.allowed.length} are listed here)` : "";
+  return { ...detail, message: detail.message + more, allowed };
+}

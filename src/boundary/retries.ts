@@ -1,0 +1,74 @@
+import { Recent } from "./recent.ts";
+
+const PAUSE_MS = 60_000;
+const MOST_CONVERSATIONS = 10_000;
+
+/** One call, as the budget sees it. */
+export interface Attempt {
+  readonly conversation: string;
+  readonly tool: string;
+  readonly step: string | number | undefined;
+  readonly started: number;
+  answered: number;
+}
+
+interface Streak {
+  failures: number;
+  /** The failure that was counted last. Calls of its step, or begun before its answer, could not learn from it. */
+  last: Attempt;
+  at: number;
+}
+
+/** Counts invalid calls in a row, for each conversation and tool. */
+export class Retries {
+  readonly #budget: number;
+  readonly #now: () => number;
+  readonly #streaks = new Recent<Map<string, Streak>>(MOST_CONVERSATIONS);
+  #ticks = 0;
+
+  constructor(budget: number, now: () => number) {
+    this.#budget = budget;
+    this.#now = now;
+  }
+
+  begin(conversation: string, tool: string, step: Attempt["step"]): Attempt {
+    return { conversation, tool, step, started: ++this.#ticks, answered: Number.POSITIVE_INFINITY };
+  }
+
+  finish(attempt: Attempt): void {
+    attempt.answered = ++this.#ticks;
+  }
+
+  exhausted(attempt: Attempt): boolean {
+    const streak = this.#streak(attempt);
+    return streak !== undefined && streak.failures > this.#budget && !together(attempt, streak.last);
+  }
+
+  /** Counts an invalid call and gives the retries left, 0 when it was the last. */
+  fail(attempt: Attempt): number {
+    const streak = this.#streak(attempt) ?? { failures: 1, last: attempt, at: this.#now() };
+    if (!together(attempt, streak.last))
+      Object.assign(streak, { failures: streak.failures + 1, last: attempt, at: this.#now() });
+    const streaks = this.#streaks.get(attempt.conversation) ?? new Map<string, Streak>();
+    this.#streaks.set(attempt.conversation, streaks.set(attempt.tool, streak));
+    return Math.max(0, this.#budget + 1 - streak.failures);
+  }
+
+  pass(attempt: Attempt): void {
+    this.#streaks.get(attempt.conversation)?.delete(attempt.tool);
+  }
+
+  forget(conversation: string): void {
+    this.#streaks.delete(conversation);
+  }
+
+  #streak(attempt: Attempt): Streak | undefined {
+    const streak = this.#streaks.get(attempt.conversation)?.get(attempt.tool);
+    const rested = streak && streak.failures > this.#budget && Math.abs(this.#now() - streak.at) >= PAUSE_MS;
+    return rested ? undefined : streak;
+  }
+}
+
+function together(attempt: Attempt, earlier: Attempt): boolean {
+  return attempt.started < earlier.answered || (attempt.step !== undefined && attempt.step === earlier.step);
+}

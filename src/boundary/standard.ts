@@ -1,0 +1,104 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import type { $ZodType, $ZodTypes } from "zod/v4/core";
+import { sameJson } from "../schema/fingerprint.ts";
+import type { Issue } from "../schema/issue.ts";
+import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
+import { messageOf, SetupError } from "../schema/setup-error.ts";
+
+/** A schema from zod, ArkType, Valibot or any library that can both check a value and describe itself. */
+export type LibrarySchema<Value = unknown> = StandardSchemaV1<unknown, Value> & StandardJSONSchemaV1<unknown, Value>;
+
+const target = "draft-2020-12";
+
+export function isLibrarySchema(input: unknown): input is LibrarySchema {
+  // zod's own JSON Schemas carry a hidden `~standard`, and ArkType's types are functions.
+  return input instanceof Object && "~standard" in input;
+}
+
+/** The JSON Schema of what a library's schema takes. Refinements leave no trace in it, and a transform is refused. */
+export function jsonSchemaOf(schema: LibrarySchema): unknown {
+  const { vendor, jsonSchema } = schema["~standard"];
+  if (!jsonSchema) {
+    const remedy =
+      vendor === "valibot"
+        ? "Wrap it in toStandardJsonSchema from @valibot/to-json-schema."
+        : "Use a version of the library that supports Standard JSON Schema, such as zod 4.2 or later (not zod/mini).";
+    throw new SetupError(`This ${vendor} schema cannot describe itself as JSON Schema. ${remedy}`);
+  }
+  try {
+    const libraryOptions = own(LIBRARY_OPTIONS, vendor) ?? {};
+    const input = jsonSchema.input({ target, libraryOptions });
+    // Valibot stops at a transform on the input side, and ArkType shows one only as another type coming out.
+    if (vendor !== "zod" && typesIn(jsonSchema.output({ target, libraryOptions })) !== typesIn(input))
+      throw transform();
+    return input;
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    throw new SetupError(
+      `The schema is not plain JSON: ${messageOf(error)}. Take a string or a number, and convert it in run.`,
+    );
+  }
+}
+
+function transform(): SetupError {
+  return new SetupError("The schema has a transform, but a call runs as it was sent. Convert the value in run.");
+}
+
+function typesIn(schema: unknown): string {
+  return String(
+    JSON.stringify(schema)
+      .match(/"type":"\w+"/g)
+      ?.sort(),
+  );
+}
+
+const VALIBOT_TRANSFORM =
+  /transform|^parse_|^stringify_|^to_(bigint|boolean|date|number|string)$|^(map|reduce|find)_item/;
+
+const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
+  zod: {
+    override({ zodSchema }: { zodSchema: $ZodTypes }): void {
+      const { def } = zodSchema._zod;
+      const transforms = (side: $ZodType): boolean => side._zod.def.type === "transform";
+      if (def.type === "pipe" && (def.transform || transforms(def.in) || transforms(def.out))) throw transform();
+    },
+  },
+  valibot: {
+    overrideAction({ valibotAction, jsonSchema }: { valibotAction: { type: string }; jsonSchema: unknown }): unknown {
+      if (VALIBOT_TRANSFORM.test(valibotAction.type)) throw transform();
+      return jsonSchema;
+    },
+  },
+  arktype: { fallback: { predicate: ({ base }: { base: unknown }) => base } },
+};
+
+/** Runs the library's own checks on a value that has met the JSON Schema. It may refuse the value, never change it. */
+export function refine(schema: LibrarySchema, value: JsonObject): readonly Issue[] | Promise<readonly Issue[]> {
+  const result = schema["~standard"].validate(value);
+  return result instanceof Promise ? result.then((done) => issuesOf(done, value)) : issuesOf(result, value);
+}
+
+function issuesOf(result: StandardSchemaV1.Result<unknown>, sent: JsonObject): Issue[] {
+  if (!result.issues) return sameJson(result.value, sent) ? [] : [firstChange(sent, result.value, [])];
+  return Array.from(result.issues, ({ message, path = [] }) => ({
+    path: Array.from(path, (step) => (typeof step === "object" ? step.key : step)).map((key) =>
+      typeof key === "number" ? key : String(key),
+    ),
+    code: "refinement",
+    message,
+  }));
+}
+
+function firstChange(sent: Json | undefined, back: unknown, path: Path): Issue {
+  if (Array.isArray(sent) && Array.isArray(back) && sent.length === back.length) {
+    const index = sent.findIndex((item, at) => !sameJson(item, back[at]));
+    return firstChange(sent[index], back[index], [...path, index]);
+  }
+  if (isObject(sent) && isObject(back)) {
+    const key = Object.keys({ ...sent, ...back }).find((each) => !sameJson(own(sent, each), own(back, each)));
+    if (key !== undefined) return firstChange(own(sent, key), own(back, key), [...path, key]);
+  }
+  if (sent === undefined) return { path, code: "missing", message: "is required" };
+  const message = "is not in its exact form, and is never adjusted; check its spaces, its case and its description";
+  return { path, code: "would_change", message, received: sent };
+}

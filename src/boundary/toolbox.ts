@@ -1,0 +1,73 @@
+import { SetupError } from "../schema/setup-error.ts";
+import { suggest } from "../schema/suggest.ts";
+import { echo, Refusal } from "./rejection.ts";
+import type { Tool } from "./tool.ts";
+
+/** A tool whose definition belongs to an upstream, which may be down or may change it. */
+export interface LiveTool {
+  readonly name: string;
+  /** The tool as it is now, or why it is withheld. */
+  readonly current: Tool | Refusal;
+  /** Makes `current` ready to call, which may start the upstream again. */
+  ready(): Tool | Refusal | Promise<Tool | Refusal>;
+  watch(listener: () => void): void;
+}
+
+export type Scope = ReadonlySet<string> | undefined;
+
+/** The one table that serves both listing and calling. */
+export class Toolbox {
+  readonly #tools = new Map<string, Tool | LiveTool>();
+  readonly #listeners = new Set<() => void>();
+  #announcing = false;
+
+  constructor(tools: readonly (Tool | LiveTool)[]) {
+    for (const tool of tools) {
+      if (!("check" in tool || "current" in tool)) throw new SetupError("Every tool must be made with defineTool.");
+      if (this.#tools.has(tool.name)) throw new SetupError(`Two tools are named ${tool.name}. Rename one of them.`);
+      this.#tools.set(tool.name, tool);
+      if ("current" in tool) tool.watch(() => this.#announce());
+    }
+  }
+
+  names(): string[] {
+    return [...this.#tools.keys()];
+  }
+
+  list(scope?: Scope): Tool[] {
+    return [...this.#tools.values()].flatMap((entry) => {
+      const tool = "current" in entry ? entry.current : entry;
+      return tool instanceof Refusal || scope?.has(tool.name) === false ? [] : [tool];
+    });
+  }
+
+  /** A tool outside the scope gets the answer that one that does not exist gets. */
+  find(name: string, scope: Scope): Tool | Refusal | Promise<Tool | Refusal> {
+    const entry = this.#tools.get(name);
+    if (entry && scope?.has(name) !== false) return "current" in entry ? entry.ready() : entry;
+    const near = suggest(
+      name,
+      this.list(scope).map((tool) => tool.name),
+    );
+    const message = `Nothing ran: there is no tool named ${echo(name)}. ${near ? `Did you mean ${near}?` : "Use one of the listed tools."}`;
+    return new Refusal(
+      { error: "unknown_tool", message, retry: near !== undefined },
+      entry ? "The tool is outside this conversation's scope." : message,
+    );
+  }
+
+  watch(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  // One change of an upstream's list touches many tools, and is announced once.
+  #announce(): void {
+    if (this.#announcing) return;
+    this.#announcing = true;
+    queueMicrotask(() => {
+      this.#announcing = false;
+      for (const listener of this.#listeners) listener();
+    });
+  }
+}

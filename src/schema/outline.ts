@@ -1,0 +1,82 @@
+import { type FieldPath, formatPath } from "./field-path.ts";
+import { childFinder } from "./fields.ts";
+import { holds, nodesOf, typesOf } from "./holds.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
+import { SetupError } from "./setup-error.ts";
+import { didYouMean } from "./suggest.ts";
+import type { Schema } from "./walk.ts";
+
+const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
+
+/** Answers a declaration's questions about one place in a normalised schema, across its unions and references. */
+export class Outline {
+  readonly root: JsonObject;
+  readonly schema: Schema;
+  readonly #childrenOf: ReturnType<typeof childFinder>;
+
+  constructor(root: JsonObject, schema: Schema = root, childrenOf = childFinder(root)) {
+    this.root = root;
+    this.schema = schema;
+    this.#childrenOf = childrenOf;
+  }
+
+  /** The JSON types that a value here may have. `number` stands for numbers with a fraction. */
+  types(): string[] {
+    return TYPES.filter((type) => !this.always((node) => !admits(node, type)));
+  }
+
+  /** Whether `test` holds for some schema that applies, whichever branch of a union a value takes. */
+  always(test: (node: JsonObject) => boolean): boolean {
+    return holds(this.root, test)(this.schema);
+  }
+
+  /** Every schema that has a say here. */
+  nodes(): JsonObject[] {
+    return nodesOf(this.root, this.schema);
+  }
+
+  keys(): string[] {
+    return [...this.#childrenOf(this.schema).keys()].filter((step) => typeof step === "string");
+  }
+
+  /** Whether an object here must be sent with `key`. */
+  requires(key: string): boolean {
+    return this.always(
+      (node) => !admits(node, "object") || (Array.isArray(node.required) && node.required.includes(key)),
+    );
+  }
+
+  /** Whether an object here is sure to have `key` once its defaults are filled in. */
+  has(key: string, defaultKeyword: string): boolean {
+    return this.requires(key) || (this.child(key)?.always((node) => node[defaultKeyword] !== undefined) ?? false);
+  }
+
+  child(step: FieldPath[number]): Outline | undefined {
+    const child = this.#childrenOf(this.schema).get(step);
+    return child && new Outline(this.root, child.schema, this.#childrenOf);
+  }
+
+  /** The place that a declaration names. `at` says where it does, for the error. */
+  find(field: FieldPath, at: Path, missing = "There is no argument"): Outline {
+    return field.reduce((outline: Outline, step, index) => {
+      const child = outline.child(step);
+      if (child) return child;
+      const keys = outline.keys();
+      const choices = keys.length > 0 ? `. Choose from ${keys.join(", ")}.` : ".";
+      const advice = (typeof step === "string" && didYouMean(step, keys)) || choices;
+      throw new SetupError(`${missing} ${formatPath(field.slice(0, index + 1))}${advice}`, at);
+    }, this);
+  }
+}
+
+function admits(node: JsonObject, type: string): boolean {
+  const values = node.const === undefined ? node.enum : [node.const];
+  // A `number` that lists only whole values is still declared as one that may have a fraction.
+  if (Array.isArray(values) && node.type !== "number" && !values.some((value) => typeOf(value) === type)) return false;
+  return typesOf(node).some((declared) => declared === type || (declared === "number" && type === "integer"));
+}
+
+function typeOf(value: Json): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
+}
