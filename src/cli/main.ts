@@ -1,0 +1,82 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError, Option } from "commander";
+import { messageOf } from "../schema/setup-error.ts";
+import { forTerminal } from "./print.ts";
+
+const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+
+const program = new Command("toolbound")
+  .description("A strict boundary between an AI agent and its tools.")
+  .version(version)
+  .option("--config <file>", "a policy, or a module that exports options for createBoundary", "toolbound.yaml")
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+/** Declares a command. Its module is loaded only when it runs, and gives the exit code. */
+function command<Args extends unknown[]>(
+  declared: Command,
+  load: () => Promise<(...args: Args) => Promise<number>>,
+): void {
+  declared.action(async () => {
+    const args = [...declared.processedArgs, declared.optsWithGlobals()] as Args;
+    process.exitCode = await (await load())(...args);
+  });
+}
+
+const json = (): Option => new Option("--json", "print JSON");
+
+command(
+  program
+    .command("init")
+    .description("draft a policy from a live MCP server")
+    .argument("[command...]", "the server's command, after --"),
+  async () => (await import("./init.ts")).run,
+);
+
+command(program.command("serve").description("run the gateway on stdio"), async () => (await import("./serve.ts")).run);
+
+command(
+  program
+    .command("call")
+    .description("make one call")
+    .argument("<tool>")
+    .argument("[json]", "the arguments")
+    .addOption(json()),
+  async () => (await import("./call.ts")).run,
+);
+
+command(
+  program
+    .command("schema")
+    .description("print exactly what the model receives")
+    .addOption(new Option("--for <api>", "whose form to print").choices(["mcp"]).default("mcp"))
+    .addOption(json().hideHelp()),
+  async () => (await import("./schema.ts")).run,
+);
+
+const audit = program
+  .command("audit")
+  .description("print the log, one line a call")
+  .option("--tool <name>", "only this tool")
+  .option("--principal <id>", "only this principal")
+  .option("--verdict <verdict>", "only this verdict or outcome, such as allowed or denied")
+  .option("--call <id>", "one call, in full")
+  .option("--since <time>", "only after a time, or within a duration such as 2h")
+  .option("--last <count>", "only the last calls")
+  .addOption(json());
+command(audit, async () => (await import("./audit.ts")).run);
+command(
+  audit.command("verify").description("check the log's hash chains"),
+  async () => (await import("./audit.ts")).verify,
+);
+
+// The reader has seen enough, as `head` does.
+process.stdout.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(forTerminal(messageOf(error)));
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+}

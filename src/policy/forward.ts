@@ -1,0 +1,129 @@
+import { Failure } from "../boundary/failure.ts";
+import { isClosedValue } from "../kinds/closed-value.ts";
+import { kindKeywords, kindOf } from "../kinds/kind.ts";
+import { operationCategory } from "../kinds/operations.ts";
+import { compile } from "../schema/compile.ts";
+import { formatPath, ITEMS } from "../schema/field-path.ts";
+import type { Issue } from "../schema/issue.ts";
+import { isObject, type Json, type JsonObject, type Path, setOwn } from "../schema/json.ts";
+import { Outline } from "../schema/outline.ts";
+import { mapSubschemas, type Schema } from "../schema/walk.ts";
+import { type InputRule, type Located, requireFitting } from "./inputs.ts";
+import { withRealPaths } from "./locating.ts";
+import { demanding } from "./reshape.ts";
+import { type Placeholder, placeholdersIn, type Templates, type Values } from "./template.ts";
+
+/** One entry of `set`. */
+export interface Setting {
+  readonly name: string;
+  readonly value: Json;
+  readonly at: Path;
+}
+
+export interface Plan {
+  readonly upstream: JsonObject;
+  readonly settings: readonly Setting[];
+  /** Arguments that only `set` uses. They are not forwarded. */
+  readonly added: ReadonlySet<string>;
+  readonly located: readonly Located[];
+  /** The server's rules on values that the model does not send as they are. */
+  readonly onMessage: readonly InputRule[];
+  readonly templates: Templates;
+  /** Whether a call might pass the model's schema and still fail upstream's. */
+  readonly reshaped: boolean;
+}
+
+export interface Forwarding {
+  /** The arguments that upstream gets. */
+  message(values: Values): JsonObject;
+  /** What upstream's own schema would find wrong with that message, told in the model's terms. */
+  conform(args: JsonObject): readonly Issue[];
+}
+
+export function forwarding({ upstream, settings, added, located, onMessage, templates, reshaped }: Plan): Forwarding {
+  const set = settings.map(({ name, value, at }) => {
+    const placeholders = placeholdersIn(value, at);
+    const { schema } = new Outline(upstream).find([name], at);
+    if (placeholders.length === 0)
+      requireFitting({ allOf: [schema], $defs: upstream.$defs ?? {} }, value, "The value", at);
+    const render = templates.json(value, at, (...place) => requireSafe(templates, ...place));
+    return { name, render, placeholders };
+  });
+  // By now these values are real paths, or relative ones that `set` built.
+  const confined = onMessage
+    .flatMap((rule) => rule.located)
+    .map(({ field, spec }): Located => ({ field, spec: { ...spec, kind: "path", absolute: true } }));
+  const check = compile(
+    {
+      ...upstream,
+      allOf: [
+        ...[upstream.allOf ?? []].flat(),
+        ...onMessage.map(({ field, schema }) => demanding(field, unlocated(schema))),
+      ],
+    },
+    { keywords: kindKeywords },
+  );
+  // What the operator or the principal supplies is not known yet, and is not the model's to correct.
+  const unknown = new Set(
+    set.filter(({ placeholders }) => placeholders.some(({ source }) => source !== "args")).map(({ name }) => name),
+  );
+
+  function build(values: Values): JsonObject {
+    const args = withRealPaths(values.args, located);
+    if (set.length === 0) return args;
+    const message = Object.fromEntries(Object.entries(args).filter(([name]) => !added.has(name)));
+    for (const { name, render } of set) {
+      const value = render({ ...values, args });
+      if (value !== undefined) setOwn(message, name, value);
+    }
+    return message;
+  }
+
+  function message(values: Values): JsonObject {
+    const built = withRealPaths(build(values), confined);
+    const [issue] = unknown.size > 0 ? check(built) : [];
+    if (issue)
+      throw new Failure("denied", "no", "a value that the policy sets does not fit.", {
+        cause: `${formatPath(issue.path)} ${issue.message}`,
+      });
+    return built;
+  }
+
+  function conform(args: JsonObject): Issue[] {
+    const built = withRealPaths(
+      build({ args, principal: { id: "" }, secrets: {} }),
+      confined.filter(({ field }) => !unknown.has(String(field[0]))),
+    );
+    return check(built).flatMap(({ path, code, message }) => {
+      if (unknown.has(String(path[0]))) return [];
+      const source = set.find(({ name }) => name === path[0])?.placeholders[0];
+      return [{ path: source ? [source.name] : path, code, message }];
+    });
+  }
+
+  const dynamic = reshaped || onMessage.length > 0 || set.some(({ placeholders }) => placeholders.length > 0);
+  return { message, conform: dynamic ? conform : () => [] };
+}
+
+/** Text may be a whole value, unless upstream would read that value as an operation. */
+function requireSafe(templates: Templates, placeholder: Placeholder, alone: boolean, at: Path): void {
+  if (placeholder.source !== "args") return;
+  if (!alone) templates.requireClosed(placeholder, "a longer string", at);
+  const name = at.findLast((step) => typeof step === "string") ?? "";
+  const category = operationCategory(name);
+  if (!category) return;
+  const argument = templates.args.find([placeholder.name], at);
+  const declared = argument.always(
+    (node) => kindOf(node)?.kind === "raw" || (kindOf(node)?.kind === "url" && category === "url"),
+  );
+  const items = argument.types().join() === "array" && argument.child(ITEMS);
+  if (declared || (items && isClosedValue(items.root, items.schema))) return;
+  templates.requireClosed(placeholder, `${name}, which is named like an operation`, at);
+}
+
+/** A rule without its paths under a folder, which are checked as they are located. */
+function unlocated(schema: Schema): Schema {
+  if (!isObject(schema)) return schema;
+  const spec = kindOf(schema);
+  return spec && "under" in spec ? true : mapSubschemas(schema, unlocated);
+}

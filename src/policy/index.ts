@@ -1,0 +1,1 @@
+export { loadPolicy, type PolicyOptions } from "./load.ts";

@@ -1,0 +1,127 @@
+import { KIND_OPTIONS } from "../kinds/kind.ts";
+import { FORMATS } from "../schema/formats.ts";
+import type { Json, JsonObject } from "../schema/json.ts";
+import { named } from "../schema/walk.ts";
+
+const about = (description: string, schema: JsonObject): JsonObject => ({ description, ...schema });
+const text = (description: string): JsonObject => about(description, { type: "string", minLength: 1 });
+const flag = (description: string): JsonObject => about(description, { type: "boolean" });
+const list = (description: string, items: JsonObject): JsonObject => about(description, { type: "array", items });
+const texts = (description: string): JsonObject => list(description, { type: "string" });
+const map = (description: string, values: Json): JsonObject =>
+  about(description, { type: "object", additionalProperties: values });
+const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
+
+function record(properties: JsonObject, required: string[] = []): JsonObject {
+  return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
+}
+
+const count = { type: "integer", minimum: 0 };
+const typeName = { enum: ["string", "integer", "number", "boolean", "array", "object", "null"] };
+const each = (names: string, schema: JsonObject): JsonObject =>
+  Object.fromEntries(names.split(" ").map((name) => [name, schema]));
+
+const rule = record({
+  kind: about("A string of a known kind. Its options stand beside it.", { enum: Object.keys(KIND_OPTIONS) }),
+  ...Object.fromEntries(
+    Object.values(KIND_OPTIONS)
+      .flatMap(({ properties }) => named(properties))
+      .filter(([name]) => name !== "kind"),
+  ),
+  optional: flag("Whether the model may leave the argument out."),
+  default: about("Filled in when the argument is left out.", {}),
+  description: text("What the model is told about the argument."),
+  jsonText: flag("Parse a value that was sent as JSON text, once, before it is checked."),
+  type: { anyOf: [typeName, { type: "array", items: typeName }] },
+  enum: { type: "array", minItems: 1 },
+  const: {},
+  examples: { type: "array" },
+  format: { enum: [...FORMATS.keys()] },
+  uniqueItems: { type: "boolean" },
+  required: { type: "array", items: { type: "string" } },
+  additionalProperties: { anyOf: [{ type: "boolean" }, ref("rule")] },
+  ...each("title pattern", { type: "string" }),
+  ...each("minimum maximum exclusiveMinimum exclusiveMaximum multipleOf", { type: "number" }),
+  ...each("minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties", count),
+  ...each("items contains propertyNames not if then else", ref("rule")),
+  ...each("anyOf oneOf allOf prefixItems", { type: "array", items: ref("rule"), minItems: 1 }),
+  ...each("properties patternProperties", { type: "object", additionalProperties: ref("rule") }),
+});
+
+const input = map("Rules for arguments, by field path (edits[].newText): JSON Schema or a kind.", ref("rule"));
+const set = map(
+  "Upstream arguments that the policy fills in and the model cannot send. Values may hold {{placeholders}}.",
+  true,
+);
+
+const server = record(
+  {
+    command: text("The program that serves MCP on standard input and output."),
+    args: texts("Its arguments."),
+    env: map("Variables for it, beside a minimal environment.", { type: "string" }),
+    input,
+    set,
+    afterUntrusted: {},
+  },
+  ["command"],
+);
+
+const refinement = record(
+  {
+    check: text("CEL over args that must be true."),
+    field: text("The argument that the rejection names."),
+    message: text("What the model is told, as in: must be after start."),
+  },
+  ["check", "message"],
+);
+
+const tool = record(
+  {
+    effect: about("A write changes something, or can carry the model's text to a stranger.", {
+      enum: ["read", "write"],
+    }),
+    description: text("What the model is told about the tool."),
+    from: text("An upstream tool: server/tool, or server for the tool of the same name."),
+    input,
+    set,
+    hide: texts("Optional upstream arguments that the model cannot send."),
+    unscoped: about("True, or a reason: this tool may lack arguments that its server's set and input name.", {
+      type: ["boolean", "string"],
+    }),
+    refine: list("Rules across arguments, which answer invalid_arguments.", refinement),
+    timeout: text("How long a call may take, as in 30s."),
+  },
+  ["effect"],
+);
+
+const audit = record({
+  folder: text("Where the log goes."),
+  stdout: about("Write the log to standard output, for a collector.", { const: true }),
+  key: text("The key of the hash chain, as ${NAME}."),
+  keep: text("How long files of the log are kept, as in 90d."),
+});
+
+/** The JSON Schema of `toolbound.yaml`. It checks every policy, and is published for editors. */
+export const POLICY_SCHEMA: JsonObject = {
+  title: "toolbound policy",
+  ...record(
+    {
+      version: about("The version of this format.", { const: 1 }),
+      principal: about("The caller on stdio. The default is the OS user.", {
+        type: "object",
+        properties: { id: text("Who this is.") },
+        required: ["id"],
+      }),
+      servers: map("Upstream MCP servers, by name.", ref("server")),
+      tools: map("Exactly the tools that the model sees, by name.", ref("tool")),
+      state: text("A folder, or memory. The default is .toolbound beside the policy."),
+      audit: about("The log's folder, or its options. The default is audit in the state folder.", {
+        anyOf: [{ type: "string" }, audit],
+      }),
+      retries: about("How many more invalid calls in a row a tool answers after the first. The default is 2.", count),
+      ignoreKeys: texts("Keys that a client adds to every call. They are logged and never forwarded."),
+    },
+    ["version", "tools"],
+  ),
+  $defs: { rule, server, tool },
+};

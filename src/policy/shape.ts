@@ -1,0 +1,54 @@
+import type { JsonObject } from "../schema/json.ts";
+
+// What a policy holds once it has passed `POLICY_SCHEMA`, which is also where each field is described.
+
+export interface Policy {
+  readonly version: 1;
+  readonly principal?: JsonObject & { readonly id: string };
+  readonly servers?: Readonly<Record<string, Server>>;
+  readonly tools: Readonly<Record<string, ToolRules>>;
+  readonly state?: string;
+  readonly audit?: string | AuditRules;
+  readonly retries?: number;
+  readonly ignoreKeys?: readonly string[];
+}
+
+export interface AuditRules {
+  readonly folder?: string;
+  readonly stdout?: true;
+  readonly key?: string;
+  readonly keep?: string;
+}
+
+/** Rules by field path: JSON Schema or a kind, with `optional` or `default`. */
+export type Inputs = Readonly<Record<string, JsonObject>>;
+
+/** What a server's entry asks of each of its tools. */
+export interface ServerRules {
+  readonly input?: Inputs;
+  readonly set?: JsonObject;
+}
+
+export interface Server extends ServerRules {
+  readonly command: string;
+  readonly args?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+export interface Refinement {
+  readonly check: string;
+  readonly field?: string;
+  readonly message: string;
+}
+
+export interface ToolRules {
+  readonly effect: "read" | "write";
+  readonly description?: string;
+  readonly from?: string;
+  readonly input?: Inputs;
+  readonly set?: JsonObject;
+  readonly hide?: readonly string[];
+  readonly unscoped?: boolean | string;
+  readonly refine?: readonly Refinement[];
+  readonly timeout?: string;
+}

@@ -1,0 +1,144 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type Scalar,
+  visit,
+} from "yaml";
+import { formatPath } from "../schema/field-path.ts";
+import type { Path } from "../schema/json.ts";
+import { messageOf, SetupError } from "../schema/setup-error.ts";
+import { visible } from "../schema/visible.ts";
+
+const DECIMAL = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+const QUOTE = "Put the value in quotes.";
+
+/** A YAML file that knows the line of each of its values, and refuses what YAML would silently misread. */
+export class Source {
+  /** The name that messages use. */
+  readonly file: string;
+  /** Where relative paths start. */
+  readonly folder: string;
+  readonly document: Document;
+  readonly #lines = new LineCounter();
+
+  constructor(file: string, text = readText(file)) {
+    this.file = file;
+    this.folder = dirname(resolve(file));
+    this.document = parseDocument(text, { lineCounter: this.#lines, merge: true, prettyErrors: false });
+    const [fault] = [...this.document.errors, ...this.document.warnings];
+    if (fault) throw this.#mistakeAt(fault.pos[0], `${fault.message}.${syntaxHint(text, fault.pos[0], fault.code)}`);
+    this.#refuseMisreadings();
+  }
+
+  data(): unknown {
+    return this.document.toJS();
+  }
+
+  /** The line of the deepest part of `path` that the file has. */
+  line(path: Path): number {
+    let node: unknown = this.document.contents;
+    let offset = 0;
+    for (const step of path) {
+      if (isAlias(node)) node = node.resolve(this.document);
+      const pair = isMap(node) ? node.items.find(({ key }) => String(key) === step) : undefined;
+      node = pair ? pair.value : isSeq(node) && typeof step === "number" ? node.items[step] : undefined;
+      const start = pair?.key ?? node;
+      if (!isNode(start)) break;
+      offset = start.range?.[0] ?? offset;
+    }
+    return this.#lines.linePos(offset).line;
+  }
+
+  /** A message that starts with the file, the line and the path of what it is about. */
+  describe(at: Path, message: string): string {
+    const where = at.length > 0 ? `${formatPath(at)}: ` : "";
+    return `${this.file}:${this.line(at)}: ${where}${message}`.split("\n").map(visible).join("\n  ");
+  }
+
+  /** Runs `build`, and gives any mistake that it finds its file and line. */
+  locating<T>(build: () => T): T {
+    try {
+      return build();
+    } catch (error) {
+      throw error instanceof SetupError ? new SetupError(this.describe(error.at, error.message)) : error;
+    }
+  }
+
+  #mistakeAt(offset: number, message: string): SetupError {
+    return new SetupError(`${this.file}:${this.#lines.linePos(offset).line}: ${visible(message)}`);
+  }
+
+  #refuseMisreadings(): void {
+    const refuse = (node: Node, message: string): never => {
+      throw this.#mistakeAt(node.range?.[0] ?? 0, message);
+    };
+    visit(this.document, {
+      Alias: (_, node) => {
+        if (!node.resolve(this.document))
+          refuse(node, `YAML reads *${node.source} as a reference to an anchor, and there is none. ${QUOTE}`);
+      },
+      Pair: (_, { key, value }, parents) => {
+        if (isMap(key) || isSeq(key)) refuse(key, `YAML reads an unquoted {{…}} as a map. ${QUOTE}`);
+        if (!isScalar(key)) return;
+        if (value === null || (isScalar(value) && value.value === null && !value.source)) {
+          const comma = parents.findLast(isMap)?.flow
+            ? " If it is the rest of a text with a comma, put that text in quotes."
+            : "";
+          refuse(key, `${key} has no value, which YAML reads as null. Give it one, or remove it.${comma}`);
+        }
+      },
+      Scalar: (role, node, parents) => {
+        const { value, source = "" } = node;
+        if (typeof value !== "number" && typeof value !== "boolean") return;
+        if (role === "key") return keepAsWritten(node);
+        const inexact = Number.isInteger(value) && !Number.isSafeInteger(value);
+        if (typeof value === "number" && (!DECIMAL.test(source) || !Number.isFinite(value) || inexact)) {
+          refuse(
+            node,
+            `YAML reads ${source} as the number ${value}. Put it in quotes if it is text, or write a plain decimal number below 2^53.`,
+          );
+        }
+        if (TEXT_ONLY.test(parents.flatMap((parent) => ("key" in parent ? [String(parent.key)] : [])).join("\0")))
+          keepAsWritten(node);
+      },
+    });
+  }
+}
+
+/** Places that only take text, where `8080` and `1.10` mean what they say. */
+const TEXT_ONLY =
+  /^(servers\0[^\0]+\0(args|env|headers)|tools\0[^\0]+\0(exec(\0command)?$|(exec\0)?env|http\0headers)|principal\0id$)/;
+
+function keepAsWritten(node: Scalar): void {
+  node.value = node.source;
+}
+
+function syntaxHint(text: string, offset: number, code: string): string {
+  const line = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
+  if (code === "TAB_AS_INDENT") return " Indent with spaces.";
+  if (code === "DUPLICATE_KEY") return " Remove or rename one of the two.";
+  if (code === "BAD_DQ_ESCAPE") return " Use single quotes around text with backslashes.";
+  const syntax = /\$\{\w*\}?|\{\{[\w.]*(\}\})?|\w\[\]|(?<=[\s[,])[*!&@`%]\S*/.exec(line)?.[0];
+  return syntax
+    ? ` YAML reads an unquoted ${syntax} as syntax. ${QUOTE}`
+    : " Check the indentation, and quote text that holds a colon or a bracket.";
+}
+
+/** Reads a file that a person saved, with or without a byte-order mark. */
+export function readText(file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    const why = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8." : messageOf(error);
+    throw new SetupError(`${file} cannot be read: ${why}`);
+  }
+}
