@@ -1,0 +1,91 @@
+import type { AST } from "@eslint-community/regexpp";
+import type { OperationCategory } from "./operation-names.ts";
+import { elementsOf, parsePattern, type Reader, reach } from "./pattern-reach.ts";
+
+const WORD = /[\wé.,:+=@/-]/;
+const ARITHMETIC = /[\d .,+*/%^()-]/;
+
+/** The characters that a caller may choose. One alphabet must cover the whole pattern. */
+const ALPHABETS: Partial<Record<OperationCategory, RegExp[]>> = {
+  path: [/[\wé .,+=@()/-]/],
+  url: [/[\wé.,:+=@/~%?&#-]/],
+  expression: [WORD, ARITHMETIC],
+};
+
+/**
+ * Why a pattern only looks closed, to follow "it"; undefined if it is closed. Text that the author spelt out may hold
+ * anything, so `^git (status|log)$` is closed and `^[a-z ]+$` is not.
+ *
+ *     patternFlaw("^web|worker$", "command"); // "is not anchored: …"
+ */
+export function patternFlaw(source: string, category: OperationCategory): string | undefined {
+  const pattern = parsePattern(source);
+  if (!pattern) return "cannot be read";
+  if (!anchored(pattern, "start") || !anchored(pattern, "end")) {
+    return "is not anchored: write it as ^(…)$, with every alternative inside";
+  }
+  const wildcard = elementsOf(pattern).find(isWildcard);
+  if (wildcard) return `takes almost any character at ${wildcard.raw}`;
+
+  const strays = (ALPHABETS[category] ?? [WORD]).map((alphabet) => strayCharacters(pattern, alphabet));
+  if (strays.every((stray) => stray.length > 0)) return `admits ${strays[0]?.slice(0, 6).join(", ")}`;
+  if (category === "expression") return undefined;
+  if (ends(pattern, readPath, ["out", ".."])) return "admits .. or an absolute path";
+  if (category === "url" && ends(pattern, readUrl, ["out", "name", "name."])) return "does not fix the host";
+  return undefined;
+}
+
+function anchored(node: AST.Pattern | AST.Element, side: "start" | "end"): boolean {
+  if (node.type === "Assertion") return node.kind === side;
+  if (node.type !== "Pattern" && node.type !== "Group" && node.type !== "CapturingGroup") return false;
+  return node.alternatives.every(({ elements }) => {
+    const inwards = side === "start" ? elements : elements.toReversed();
+    const edge = inwards.find((element) => element.type !== "Assertion" || element.kind === side);
+    return edge !== undefined && anchored(edge, side);
+  });
+}
+
+function isWildcard(node: AST.Element): boolean {
+  if (node.type === "CharacterSet") return node.kind === "any" || node.negate;
+  return node.type === "Backreference" || (node.type === "CharacterClass" && node.negate);
+}
+
+function strayCharacters(pattern: AST.Pattern, alphabet: RegExp): string[] {
+  const stray = new Set<string>();
+  reach(pattern, (state, character, free) => {
+    if (free && !alphabet.test(character)) stray.add(character);
+    return state;
+  });
+  return [
+    ...new Set([...stray].map((each) => (each === " " ? "spaces" : /[!-~]/.test(each) ? each : "control characters"))),
+  ];
+}
+
+function ends(pattern: AST.Pattern, read: Reader, states: string[]): boolean {
+  const reached = reach(pattern, read);
+  return states.some((state) => reached.has(state));
+}
+
+/** Ends "out" or at ".." for a path that climbs, or that starts at a top folder of the caller's choice. */
+const readPath: Reader = (state, character, free) => {
+  if (state === "out" || (state === "root" && free)) return "out";
+  if (character === "/") return state === ".." ? "out" : state === "start" ? "root" : "/";
+  if (character !== "." || state === "name" || state === "..") return "name";
+  return state === "." ? ".." : ".";
+};
+
+/** The caller may choose a part of the host only if two fixed labels follow it: "name", "name.", then "domain". */
+const readUrl: Reader = (state, character, free) => {
+  if (state === "out" || state === "path") return state;
+  if (state === "/") return character === "/" ? (free ? "out" : "host") : "path";
+  const bare = state === "start" || state === "word";
+  if (free) return /[\wé-]/.test(character) ? (bare ? "word" : "name") : "out";
+  if (character === ".") {
+    if (state === "word" || state === "name") return "name.";
+    return state === "name." ? "domain" : state === "start" ? "host" : state;
+  }
+  if (character === ":") return state === "start" ? ":" : state === "host" || state === "domain" ? state : "out";
+  if (!"/?#".includes(character)) return state === ":" ? "host" : state;
+  if (character === "/" && (state === "start" || state === ":")) return "/";
+  return state.startsWith("name") ? "out" : "path";
+};

@@ -1,0 +1,90 @@
+import { wordsOf } from "../schema/words.ts";
+
+/** What a name says that a value is. `query` may be a search; `sql` is a statement in any database language. */
+export type OperationCategory = "query" | "sql" | "command" | "code" | "expression" | "raw" | "path" | "url";
+
+const set = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
+
+const DATABASE = `sql sqlite mysql postgres pg tsql db database raw graphql gql ql cypher sparql soql kql kusto promql
+  logql aql cql flux gremlin mongo mongodb dax ddl dml select insert update delete`;
+const PROGRAM = `source raw program script shell bash python py javascript js typescript ts java ruby lua go rust php
+  powershell sql r c cpp node julia matlab lisp function lambda component snippet eval exec run execute custom`;
+
+interface Meaning {
+  readonly category: OperationCategory;
+  /** The last word of the name, which says what the value is: `query_id` is an id. */
+  readonly heads: ReadonlySet<string>;
+  /** If given, the word before must be one of these. "" stands for none. */
+  readonly after?: ReadonlySet<string>;
+  readonly notAfter?: ReadonlySet<string>;
+}
+
+const MEANINGS: readonly Meaning[] = [
+  { category: "sql", heads: set("query queries"), after: set(DATABASE) },
+  { category: "sql", heads: set("statement statements stmt ql"), after: set(` graph query prepared ${DATABASE}`) },
+  { category: "sql", heads: set("sql sqls ddl dml graphql gql cypher sparql soql kql promql logql aql cql gremlin") },
+  { category: "sql", heads: set("clause"), after: set("where having order by sql") },
+  { category: "query", heads: set("query queries querystring subquery searchquery jql") },
+  { category: "query", heads: set("q"), after: set("") },
+  { category: "command", heads: set("command commands cmd cmds subcommand cmdline commandline argv executable") },
+  { category: "command", heads: set("shell bash powershell exec"), after: set(" run") },
+  { category: "command", heads: set("args"), after: set(" raw extra additional launch cli command cmd program shell") },
+  { category: "command", heads: set("arguments"), after: set("raw cli command cmd line program shell") },
+  { category: "code", heads: set("code"), after: set(` ${PROGRAM}`) },
+  { category: "code", heads: set("sourcecode javascript applescript js eval") },
+  {
+    category: "code",
+    heads: set("script scripts"),
+    notAfter: set("video movie film podcast call sales voice voiceover narration dialogue speech writing language"),
+  },
+  {
+    category: "expression",
+    heads: set("expression expressions expr formula formulas xpath jsonpath jmespath jq"),
+    notAfter: set("facial face gene gender cron schedule license chemical molecular"),
+  },
+  { category: "expression", heads: set("path"), after: set("x jmes") },
+  { category: "raw", heads: set("raw") },
+  { category: "raw", heads: set("request input payload"), after: set("raw") },
+  {
+    category: "path",
+    heads: set(`path paths filepath filepaths dirpath pathname file files filename filenames dir dirs dirname subdir
+      directory directories subdirectory folder folders subfolder cwd workdir outdir outfile infile logfile`),
+    notAfter: set("sort order text scroll learning career critical flight menu field property category active"),
+  },
+  { category: "path", heads: set("name names"), after: set("file path") },
+  { category: "path", heads: set("root"), after: set("project workspace repo repository") },
+  { category: "url", heads: set("url urls uri uris href baseurl endpoint endpoints webhook") },
+  { category: "url", heads: set("link links"), notAfter: set("epic issue parent") },
+];
+
+/** Last words that only say how the value is held: `path_str`, `url_list`. */
+const HOLDERS = set("str string strings list array json value values arg param");
+/** The same, but only for something written in a language: `sql_text` is SQL, and `file_text` is no path. */
+const TEXTS = set("text texts body content contents line lines snippet block source input phrase template");
+/** What follows one of these only qualifies what came before: `path_to_add`. */
+const LINKS = set("to for of from in with or");
+
+function lookUp(words: readonly string[]): OperationCategory | undefined {
+  const head = words.at(-1) ?? "";
+  const before = words.at(-2) ?? "";
+  const meaning = MEANINGS.find(
+    ({ heads, after, notAfter }) => heads.has(head) && (after?.has(before) ?? true) && !notAfter?.has(before),
+  );
+  if (meaning || words.length < 2) return meaning?.category;
+  if (!HOLDERS.has(head) && !TEXTS.has(head)) return undefined;
+  const held = lookUp(words.slice(0, -1));
+  return HOLDERS.has(head) || (held !== "path" && held !== "url" && held !== "raw") ? held : undefined;
+}
+
+/**
+ * The operation that an argument's name speaks of, if any.
+ *
+ *     operationCategory("sqlQuery"); // "sql"
+ *     operationCategory("country_code"); // undefined
+ */
+export function operationCategory(name: string): OperationCategory | undefined {
+  const words = wordsOf(name).slice(-16);
+  const link = words.findIndex((word, index) => index > 0 && LINKS.has(word));
+  if (link < 0) return lookUp(words);
+  return lookUp(words.slice(0, link)) ?? (words[link] === "or" ? lookUp(words) : undefined);
+}

@@ -1,0 +1,9 @@
+/**
+ * The words of a name in any casing, in lower case and without numbers.
+ *
+ *     wordsOf("gitRemoteURLs2"); // ["git", "remote", "urls"]
+ */
+export function wordsOf(name: string): string[] {
+  const words = name.normalize("NFKC").match(/[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? [];
+  return words.map((word) => word.toLowerCase());
+}
