@@ -1,0 +1,79 @@
+import { canonical } from "../../schema/fingerprint.ts";
+import { schemasIn, typesOf } from "../../schema/holds.ts";
+import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
+import { cut } from "../../schema/visible.ts";
+import { names, type Schema } from "../../schema/walk.ts";
+import { merge } from "./merge.ts";
+import { withNote } from "./notes.ts";
+
+/** Providers take only a plain object at the root. */
+const NOT_AT_ROOT = ["anyOf", "not", "if", "then", "else", "enum", "const"];
+
+/**
+ * An inlined schema as one object with no union. It has the properties of every branch, requires what all of them
+ * require, and says in its description which go together.
+ */
+export function flatten(schema: Schema): JsonObject {
+  const base = isObject(schema) ? { ...schema } : {};
+  for (const keyword of NOT_AT_ROOT) delete base[keyword];
+  const branches = isObject(schema) && schema.anyOf ? branchesOf(schema.anyOf) : [];
+  const merged = branches.length > 0 ? merge(cover(branches), base) : base;
+  const flat: JsonObject = { type: "object", properties: {}, ...(isObject(merged) && merged) };
+  flat.type = "object";
+  const forms = new Set(branches.map(formOf));
+  return forms.size > 1 ? withNote(flat, cut(`Send one of these: ${[...forms].join("; ")}.`, 2_000)) : flat;
+}
+
+function branchesOf(setting: Json): JsonObject[] {
+  return schemasIn(setting).flatMap((branch) => {
+    if (!isObject(branch)) return branch ? [{}] : [];
+    if (!typesOf(branch).includes("object")) return [];
+    const { anyOf, ...rest } = branch;
+    return anyOf ? branchesOf(branchesOf(anyOf).map((inner) => merge(inner, rest))) : [branch];
+  });
+}
+
+const propertiesOf = (node: JsonObject): JsonObject => (isObject(node.properties) ? node.properties : {});
+const requiredOf = (node: JsonObject): string[] => names(node.required);
+const othersOf = (node: JsonObject): Json => (node.patternProperties ? true : (node.additionalProperties ?? true));
+
+/** One object that accepts what any of the branches does. */
+function cover(branches: JsonObject[]): JsonObject {
+  const keys = [...new Set(branches.flatMap((branch) => Object.keys(propertiesOf(branch))))];
+  const choices = (key: string): Json[] => branches.map((branch) => own(propertiesOf(branch), key) ?? othersOf(branch));
+  const required = branches.map(requiredOf).reduce((shared, next) => shared.filter((key) => next.includes(key)));
+  return {
+    properties: Object.fromEntries(keys.map((key) => [key, either(choices(key))])),
+    ...(required.length > 0 && { required }),
+    ...(branches.every((branch) => othersOf(branch) === false) && { additionalProperties: false }),
+  };
+}
+
+function either(choices: Json[]): Schema {
+  const distinct = [...new Map(choices.filter(isObject).map((choice) => [canonical(choice), choice])).values()];
+  const description = distinct.find((choice) => choice.description)?.description;
+  const described: JsonObject = description ? { description } : {};
+  if (choices.includes(true)) return described;
+  if (distinct.length < 2) return distinct[0] ?? false;
+  const values = distinct.map(valuesOf);
+  if (values.some((each) => each.length === 0)) return { anyOf: distinct };
+  const all = [...new Set(values.flat())];
+  return { ...(all.every((value) => typeof value === "string") && { type: "string" }), enum: all, ...described };
+}
+
+function valuesOf(schema: Json | undefined): Json[] {
+  if (!isObject(schema)) return [];
+  return schema.const !== undefined ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : [];
+}
+
+/** A branch in short: `{ action: "move", to, speed? }`. */
+function formOf(branch: JsonObject): string {
+  const required = requiredOf(branch);
+  const properties = propertiesOf(branch);
+  const keys = [...new Set([...Object.keys(properties), ...required])].filter((key) => own(properties, key) !== false);
+  const parts = keys.map((key) => {
+    const values = valuesOf(own(properties, key)).map((value) => JSON.stringify(value));
+    return `${key}${required.includes(key) ? "" : "?"}${values.length > 0 && values.length < 4 ? `: ${values.join(" | ")}` : ""}`;
+  });
+  return `{ ${parts.join(", ")} }`;
+}

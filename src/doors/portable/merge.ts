@@ -1,0 +1,111 @@
+import { sameJson } from "../../schema/fingerprint.ts";
+import { schemasIn, typesOf } from "../../schema/holds.ts";
+import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
+import type { Schema } from "../../schema/walk.ts";
+import { NOTES, patternNote, withNote } from "./notes.ts";
+
+type Rule = (first: Json, second: Json) => Json;
+
+const list = (setting: Json): Json[] => (Array.isArray(setting) ? setting : [setting]);
+const higher: Rule = (a, b) => Math.max(Number(a), Number(b));
+const lower: Rule = (a, b) => Math.min(Number(a), Number(b));
+const together: Rule = (a, b) => [...new Set([...list(a), ...list(b)])];
+const subschemas: Rule = (a, b) => [a, b].flatMap(schemasIn).reduce(merge, true);
+
+/** How to meet both settings of a keyword. Where there is no rule the second stands, which only widens. */
+const RULES: Readonly<Record<string, Rule>> = {
+  minimum: higher,
+  exclusiveMinimum: higher,
+  minLength: higher,
+  minItems: higher,
+  minProperties: higher,
+  maximum: lower,
+  exclusiveMaximum: lower,
+  maxLength: lower,
+  maxItems: lower,
+  maxProperties: lower,
+  required: together,
+  [NOTES]: together,
+  uniqueItems: (a, b) => a || b,
+  enum(a, b) {
+    const others = new Set(list(a));
+    const within = (value: Json): boolean =>
+      typeof value === "object" ? list(a).some((other) => sameJson(other, value)) : others.has(value);
+    return list(b).filter(within);
+  },
+  items: subschemas,
+  additionalProperties: subschemas,
+  propertyNames: subschemas,
+  prefixItems(a, b) {
+    const [short = [], long = []] = [list(a), list(b)].sort((x, y) => x.length - y.length);
+    return long.map((schema, index) => subschemas(short[index] ?? true, schema));
+  },
+  patternProperties: byKey,
+  properties: byKey,
+};
+
+/** Keywords that are read together, so that one side's cannot be mixed with the other's. */
+const GROUPS = [
+  ["if", "then", "else"],
+  ["contains", "minContains", "maxContains"],
+];
+
+/**
+ * One schema that accepts all that both accept, and as little more as one node can say. Neither may hold `$ref`,
+ * `allOf` or `oneOf`. The second one's description wins.
+ *
+ *     merge({ type: "string", maxLength: 9 }, { maxLength: 5 }); // { type: "string", maxLength: 5 }
+ */
+export function merge(first: Schema, second: Schema): Schema {
+  if (typeof first === "boolean") return first && second;
+  if (typeof second === "boolean") return second && first;
+  let merged = { ...first };
+  for (const group of GROUPS) if (group.some((key) => key in second)) for (const key of group) delete merged[key];
+  for (const [keyword, setting] of Object.entries(second)) {
+    const rule = own(RULES, keyword);
+    const before = own(merged, keyword);
+    merged[keyword] = rule && before !== undefined ? rule(before, setting) : setting;
+  }
+  if (typeof first.pattern === "string" && first.pattern !== merged.pattern) {
+    merged = withNote(merged, patternNote(first.pattern));
+  }
+  if (isObject(merged.properties)) {
+    const kept = Object.entries(merged.properties).filter(([key]) => takes(first, key) && takes(second, key));
+    merged.properties = Object.fromEntries(kept);
+  }
+  if (first.type !== undefined && second.type !== undefined) {
+    const types = sharedTypes(first, second);
+    if (types[0] === undefined) return false;
+    merged.type = types.length === 1 ? types[0] : types;
+  }
+  return Array.isArray(merged.enum) && merged.enum.length === 0 ? false : settleUnion(merged);
+}
+
+function byKey(a: Json, b: Json): Json {
+  const [first = {}, second = {}] = [a, b].filter(isObject);
+  const keys = new Set([...Object.keys(first), ...Object.keys(second)]);
+  return Object.fromEntries(
+    [...keys].map((key) => [key, subschemas(own(first, key) ?? true, own(second, key) ?? true)]),
+  );
+}
+
+function takes(node: JsonObject, key: string): boolean {
+  if (node.additionalProperties !== false || node.patternProperties !== undefined) return true;
+  return isObject(node.properties) && Object.hasOwn(node.properties, key);
+}
+
+export function sharedTypes(first: JsonObject, second: JsonObject): string[] {
+  const admits = (node: JsonObject, type: string): boolean =>
+    typesOf(node).some((each) => each === type || (each === "number" && type === "integer"));
+  const named = new Set([...typesOf(first), ...typesOf(second)]);
+  return [...named].filter((type) => admits(first, type) && admits(second, type));
+}
+
+/** Drops the branches that the node's own type rules out, and dissolves a union that has one left. */
+function settleUnion(node: JsonObject): Schema {
+  const { anyOf, ...rest } = node;
+  if (anyOf === undefined) return node;
+  const branches = schemasIn(anyOf).filter((each) => (isObject(each) ? sharedTypes(each, rest).length > 0 : each));
+  if (branches.length > 1) return { ...node, anyOf: branches };
+  return merge(branches[0] ?? false, rest);
+}
