@@ -6,6 +6,7 @@ import {
   conjuncts,
   DEFS,
   forEachSubschema,
+  HOLDERS,
   IN_PLACE,
   isSchema,
   listed,
@@ -107,7 +108,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
 
   /** `around` holds the schemas elsewhere that describe the same value: the keys that they declare count here too. */
   function visit(written: Schema, around: readonly JsonObject[], duty: Duty): Schema {
-    if (written === false || (written === true && duty !== "root" && around.length === 0)) return written;
+    if (written === false || (duty !== "root" && around.length === 0 && isLeaf(written))) return written;
     const schema = written === true ? {} : written;
     spend(1 + around.length);
     const parts = Object.keys(schema).some((keyword) => IN_PLACE.has(keyword)) ? family(schema) : [schema];
@@ -116,13 +117,13 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
     const seal = chooseSeal(schema, parts, beside, duty);
     const others = parts.length > 1 ? [...beside, ...parts.slice(1).filter(hasMembers)] : beside;
 
-    const besideEdge = new Map<string, readonly JsonObject[]>();
+    const besideEdge: Record<string, readonly JsonObject[]> = {};
     const alongside = (keyword: string, key?: string | number): readonly JsonObject[] => {
       const oneByOne = keyword === "allOf" || keyword === "dependentSchemas";
       const rival = keyword === "then" ? "else" : keyword === "else" ? "then" : keyword;
       const skipped: Edge = (k, at) => (k === keyword || k === rival) && (!oneByOne || at === key);
-      const found = besideEdge.get(keyword) ?? [...beside, ...family(schema, skipped).filter(hasMembers)];
-      if (!oneByOne) besideEdge.set(keyword, found);
+      const found = besideEdge[keyword] ?? [...beside, ...family(schema, skipped).filter(hasMembers)];
+      if (!oneByOne) besideEdge[keyword] = found;
       return found;
     };
     const dutyOf = (keyword: string): Duty => (keyword === seal ? duty : "part");
@@ -190,6 +191,9 @@ function declarations(schema: JsonObject): string[] {
   const keys = named(schema.properties).map(([key]) => `.${key}`);
   return [...keys, ...named(schema.patternProperties).map(([source]) => `/${source}`)];
 }
+
+const isLeaf = (schema: Schema): boolean =>
+  !isObject(schema) || !Object.keys(schema).some((keyword) => keyword === "$ref" || HOLDERS.has(keyword));
 
 const hasProperties = ({ properties }: JsonObject): boolean =>
   isObject(properties) && Object.keys(properties).length > 0;

@@ -34,7 +34,7 @@ export function compile(normalized: JsonObject, options?: CompileOptions): Check
 }
 
 export function checker(root: JsonObject, options: CompileOptions = {}): Checker {
-  const keywords = Object.entries(options.keywords ?? {});
+  const keywords = Object.entries(options.keywords ?? {}).map(([keyword, make]) => ({ keyword, make }));
   const slots = new Map<Schema, Slot>();
   const unbuilt: Slot[] = [];
   const run: Run = { steps: 0, memories: undefined };
@@ -43,7 +43,7 @@ export function checker(root: JsonObject, options: CompileOptions = {}): Checker
   const build = (schema: Schema): Test => {
     if (typeof schema === "boolean") return schema ? pass : never;
     let test = nodeTest(schema, builder);
-    for (const [keyword, make] of keywords) {
+    for (const { keyword, make } of keywords) {
       if (Object.hasOwn(schema, keyword)) test = followedBy(test, make(schema[keyword] ?? null));
     }
     return test;

@@ -1,10 +1,11 @@
 import { modernize } from "./dialect.ts";
-import { ExactNumber } from "./exact.ts";
 import { isObject, type Json, type JsonObject, LIMITS, setOwn } from "./json.ts";
 import { compilePattern } from "./pattern.ts";
 import { enter, namer, OUTERMOST, refuseLoops, resolver, type Scope, type Target } from "./references.ts";
+import { copyData, refuseInstance, spend } from "./schema-data.ts";
 import { SETTINGS } from "./settings.ts";
 import { SetupError } from "./setup-error.ts";
+import { cut } from "./visible.ts";
 import { DEFS, HOLDERS, named, type Schema } from "./walk.ts";
 
 const DROPPED = new Set(["$schema", "$id", "$anchor", "$dynamicAnchor", "$defs", "definitions", "additionalItems"]);
@@ -21,19 +22,17 @@ const REFUSED = new Map([
  */
 export function normalize(schema: unknown): JsonObject {
   if (typeof schema === "boolean") return schema ? {} : { not: {} };
-  const document = copyData(schema, 0, { bytes: LIMITS.schemaBytes });
-  if (!isObject(document)) throw new SetupError("a schema must be an object, true or false");
+  if (!isObject(schema)) throw new SetupError("a schema must be an object, true or false");
 
   const targets = new Map<Json | undefined, Target & { name: string }>();
   const nameFor = namer();
   let resolve: ReturnType<typeof resolver> | undefined;
   let at: (string | number)[] = [];
-  // A target that lies inside another is written out twice, so the size of the document does not bound the work.
-  let budget = LIMITS.schemaBytes / 2;
+  const room = { bytes: LIMITS.schemaBytes };
 
   function refer(ref: Json, scope: Scope, root: JsonObject): string {
     if (typeof ref !== "string") throw new SetupError("$ref must be a string");
-    resolve ??= resolver(root);
+    resolve ??= resolver(copyData(root, 0, { bytes: LIMITS.schemaBytes }));
     const target = resolve(ref, scope);
     const entry = targets.get(target.schema) ?? { ...target, name: nameFor(String(target.at.at(-1) ?? "root")) };
     targets.set(target.schema, entry);
@@ -41,17 +40,22 @@ export function normalize(schema: unknown): JsonObject {
   }
 
   const rewrite = (written: Json | undefined, outer: Scope): Schema => {
-    if (--budget < 0) throw new SetupError("the schema is too large with its references written out; simplify it");
+    spend(room, 2, at.length);
     if (typeof written === "boolean") return written;
     if (!isObject(written)) throw new SetupError("a schema must be an object, true or false");
+    refuseInstance(written);
     const scope = enter(written, outer);
     const modern = modernize(written, scope.legacy);
     const result: JsonObject = {};
     for (const keyword of Object.keys(modern)) {
-      const setting = modern[keyword] ?? null;
-      if (DROPPED.has(keyword) || (keyword === "prefixItems" && Array.isArray(setting) && !setting.length)) continue;
+      const setting = modern[keyword];
+      if (setting === undefined || (keyword === "prefixItems" && Array.isArray(setting) && !setting.length)) continue;
       at.push(keyword);
-      setOwn(result, keyword, keyword === "$ref" ? refer(setting, scope, document) : read(keyword, setting, scope));
+      spend(room, keyword.length + 4);
+      if (keyword === "$ref") result.$ref = refer(setting, scope, schema);
+      else if (!DROPPED.has(keyword)) setOwn(result, keyword, read(keyword, setting, scope));
+      // What is dropped still counts towards the limits.
+      else copyData(setting, at.length, room);
       at.pop();
     }
     return result;
@@ -59,10 +63,11 @@ export function normalize(schema: unknown): JsonObject {
 
   function read(keyword: string, setting: Json, scope: Scope): Json {
     const holds = HOLDERS.get(keyword);
-    if (holds === undefined) return checked(keyword, setting);
+    if (holds === undefined) return checked(keyword, copyData(setting, at.length, room));
     if (holds === "one") return rewrite(setting, scope);
     const child = (written: Json | undefined, key: string | number): Schema => {
       at.push(key);
+      spend(room, typeof key === "string" ? key.length + 4 : 1);
       const result = rewrite(written, scope);
       at.pop();
       return result;
@@ -74,14 +79,17 @@ export function normalize(schema: unknown): JsonObject {
     if (!isObject(setting)) throw new SetupError(`${keyword} must be an object whose values are schemas`);
     if (keyword === "patternProperties") for (const [source] of named(setting)) compilePattern(source);
     const children: JsonObject = {};
-    for (const name of Object.keys(setting)) setOwn(children, name, child(setting[name], name));
+    for (const name of Object.keys(setting))
+      if (setting[name] !== undefined) setOwn(children, name, child(setting[name], name));
     return children;
   }
 
   let root: Schema;
   const defs: JsonObject = {};
   try {
-    root = rewrite(document, OUTERMOST);
+    root = rewrite(schema, OUTERMOST);
+    // A target that lies inside another is written out twice, so the size of the document does not bound the work.
+    room.bytes = 4 * LIMITS.schemaBytes;
     for (const target of targets.values()) {
       at = [...target.at];
       defs[target.name] = rewrite(target.schema, target.scope);
@@ -89,7 +97,7 @@ export function normalize(schema: unknown): JsonObject {
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const where = [...at, ...error.at];
-    throw new SetupError(`${error.message} (at #/${where.join("/")})`, where);
+    throw new SetupError(`${error.message} (at #/${cut(where.join("/"), 200)})`, where);
   }
   const normalized = isObject(root) ? root : {};
   if (targets.size > 0) refuseLoops(Object.assign(normalized, { $defs: defs }));
@@ -104,29 +112,4 @@ function checked(keyword: string, setting: Json): Json {
   if (!rule && REFUSED.has(keyword)) throw new SetupError(`${keyword} ${REFUSED.get(keyword)}`);
   if (keyword === "pattern") compilePattern(String(setting));
   return setting;
-}
-
-/** Unlike arguments, a schema may hold an inexact number: servers state the bounds of a 64-bit integer. */
-function copyData(value: unknown, depth: number, room: { bytes: number }): Json {
-  room.bytes -=
-    typeof value === "string" ? Buffer.byteLength(value) + 3 : typeof value === "object" ? 2 : String(value).length + 1;
-  if (room.bytes < 0) throw new SetupError("the schema is larger than 1 MiB; make it smaller");
-  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
-  if (typeof value === "number" && Number.isFinite(value)) return value;
-  if (value instanceof ExactNumber) return copyData(Number(value.digits), depth, room);
-  // A level of properties is two levels of JSON.
-  if (depth > LIMITS.depth * 2) throw new SetupError(`the schema is deeper than ${LIMITS.depth} levels; flatten it`);
-  if (Array.isArray(value)) return Array.from(value, (item) => copyData(item, depth + 1, room));
-  const prototype = isObject(value) ? Object.getPrototypeOf(value) : undefined;
-  if (!isObject(value) || (prototype !== null && Object.getPrototypeOf(prototype) !== null)) {
-    const what =
-      typeof value === "object" ? "an instance of a class" : typeof value === "number" ? value : typeof value;
-    throw new SetupError(`a schema must be plain JSON, but this one holds ${what}`);
-  }
-  const copy: JsonObject = {};
-  for (const key of Object.keys(value)) {
-    room.bytes -= key.length + 3;
-    if (value[key] !== undefined) setOwn(copy, key, copyData(value[key], depth + 1, room));
-  }
-  return copy;
 }

@@ -1,5 +1,5 @@
 import type { Checker } from "./compile.ts";
-import { isObject, type Json, type JsonObject, own } from "./json.ts";
+import { isObject, type Json, type JsonObject } from "./json.ts";
 import { admitting, type Branch, branchesOf, likeliest } from "./keywords/branches.ts";
 import { consequences } from "./keywords/unevaluated.ts";
 import { compilePattern } from "./pattern.ts";
@@ -10,7 +10,7 @@ export interface Place {
   readonly jsonText: boolean;
   /** The declared keys, by their folded form; undefined where no other key is taken. */
   readonly folded: ReadonlyMap<string, string> | undefined;
-  readonly defaults: readonly (readonly [key: string, value: Json])[];
+  readonly defaults: readonly { key: string; value: Json }[];
   declares(key: string): boolean;
   /** Whether `null` at a key means that it was left out. */
   dropsNull(key: string): boolean;
@@ -26,7 +26,9 @@ const MOST_PLACES = 5000;
 /** Keys with the same folded form are one key to a reader that ignores case. Upper case first, for `ſ` and `ς`. */
 export const fold = (key: string): string => key.toUpperCase().toLowerCase();
 
-const optsIn = (schema: JsonObject): boolean => schema["x-json-text"] === true;
+export const JSON_TEXT = "x-json-text";
+
+const optsIn = (schema: JsonObject): boolean => schema[JSON_TEXT] === true;
 
 /** The place of the arguments as a whole. */
 export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Place {
@@ -44,25 +46,33 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
   }
 
   function describe(parts: readonly JsonObject[], settled: number): Place {
-    const required = new Set(parts.flatMap((part) => names(part.required)));
-    const declared = new Set(parts.flatMap((part) => named(part.properties).map(([key]) => key)));
-    const patterns = parts.map((part) =>
-      named(part.patternProperties).map(([source, child]) => ({ matches: compilePattern(source), child })),
-    );
-    const hasPatterns = patterns.some((some) => some.length > 0);
-    const schemasAt = (key: string): Schema[] =>
-      parts.flatMap((part, index) => {
-        const matching = (patterns[index] ?? []).filter(({ matches }) => matches(key)).map(({ child }) => child);
-        const found = [isObject(part.properties) ? own(part.properties, key) : undefined, ...matching].filter(isSchema);
-        return found.length > 0 ? found : [part.additionalProperties].filter(isSchema);
-      });
+    const declared = new Map<string, Schema[]>();
+    const required = new Set<string>();
+    const patterns: { part: JsonObject; matches(key: string): boolean; child: Schema }[] = [];
+    for (const part of parts) {
+      for (const key of names(part.required)) required.add(key);
+      for (const [key, child] of named(part.properties)) declared.get(key)?.push(child) ?? declared.set(key, [child]);
+      for (const [source, child] of named(part.patternProperties)) {
+        patterns.push({ part, matches: compilePattern(source), child });
+      }
+    }
+    const hasPatterns = patterns.length > 0;
+    const schemasAt = (key: string): Schema[] => {
+      const matching = patterns.filter(({ matches }) => matches(key));
+      const schemas = [...(declared.get(key) ?? []), ...matching.map(({ child }) => child)];
+      for (const part of parts) {
+        const declares = isObject(part.properties) && Object.hasOwn(part.properties, key);
+        if (declares || !isSchema(part.additionalProperties) || matching.some((one) => one.part === part)) continue;
+        schemas.push(part.additionalProperties);
+      }
+      return schemas;
+    };
     const accepts = (key: string, value: Json) => schemasAt(key).every((schema) => passes(schema, value));
 
-    const defaults: [string, Json][] = [];
-    for (const key of declared) {
-      if (required.has(key)) continue;
-      const value = defaultOf(schemasAt(key));
-      if (value !== undefined && accepts(key, value)) defaults.push([key, value]);
+    const defaults: { key: string; value: Json }[] = [];
+    for (const [key, schemas] of declared) {
+      const value = required.has(key) ? undefined : defaultOf(schemas);
+      if (value !== undefined && accepts(key, value)) defaults.push({ key, value });
     }
     const members = new Map<string, Place>();
     const items: Place[] = [];
@@ -72,7 +82,7 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
 
     return {
       jsonText: parts.some((part) => optsIn(part) || unionOptsIn(part.anyOf) || unionOptsIn(part.oneOf)),
-      folded: closed ? undefined : new Map([...declared].map((key) => [fold(key), key])),
+      folded: closed ? undefined : new Map([...declared.keys()].map((key) => [fold(key), key])),
       defaults,
       declares: (key) => declared.has(key),
       dropsNull: (key) => declared.has(key) && !required.has(key) && !accepts(key, null),
@@ -133,5 +143,5 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     return (passing ?? likeliest(candidates, value)[0])?.schema ?? true;
   }
 
-  return placeOf([root]);
+  return describe(conjuncts(root, [root]), 0);
 }

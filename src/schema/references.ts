@@ -29,7 +29,7 @@ export function enter(schema: JsonObject, outer: Scope): Scope {
 }
 
 /** Returns the function that finds the target of a `$ref` within `document`. Nothing is ever fetched. */
-export function resolver(document: JsonObject): (ref: string, scope: Scope) => Target {
+export function resolver(document: Json): (ref: string, scope: Scope) => Target {
   const known = new Map<string, Target>();
   const index = (schema: Json | undefined, scope: Scope, at: Path): void => {
     if (!isObject(schema)) return;

@@ -113,6 +113,8 @@ export function forEachSubschema(
  * @example conjuncts(root, [schema]).flatMap((part) => names(part.required))
  */
 export function conjuncts(root: JsonObject, schemas: readonly Schema[]): JsonObject[] {
+  const [only] = schemas;
+  if (schemas.length === 1 && isObject(only) && only.$ref === undefined && only.allOf === undefined) return [only];
   const found = new Set(schemas);
   for (const schema of found) {
     if (typeof schema === "boolean") continue;

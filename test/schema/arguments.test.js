@@ -7,11 +7,8 @@ const [text, integer] = [{ type: "string" }, { type: "integer" }];
 const object = (properties, rest) => ({ type: "object", properties, ...rest });
 const [A, B] = [object({ a: integer }), object({ b: integer })];
 const tagged = (kind, properties) => object({ kind: { const: kind }, ...properties }, { required: ["kind"] });
-const when = (condition, consequence) =>
-  Object.fromEntries([
-    ["if", condition],
-    ["then", consequence],
-  ]);
+// biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
+const when = (condition, consequence) => ({ if: condition, then: consequence });
 
 test("a refusal gives the field, what was received and what is allowed", () => {
   const { check } = build(object({ status: { enum: ["pending", "paid"] }, since: text, limit: integer }));

@@ -12,30 +12,38 @@ import { among, constantsOf, rounded } from "./values.ts";
 /** Most schemas state a type and no more. They share these tests. */
 const typeTests: Test[] = [];
 
+const GENERAL = ANY + 1;
+
+/** The type that each keyword is about. One look at a schema's few keys is faster than asking it for every keyword. */
+const SUBJECTS = new Map(
+  Object.entries({
+    [STRING]: "minLength maxLength pattern format",
+    [NUMBER]: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
+    [ARRAY]: "items prefixItems contains minItems maxItems uniqueItems unevaluatedItems",
+    [OBJECT]: `properties required additionalProperties patternProperties propertyNames minProperties maxProperties
+      dependentRequired dependentSchemas unevaluatedProperties`,
+    [GENERAL]: "const enum $ref allOf anyOf oneOf not if",
+  }).flatMap(([subject, keywords]) => keywords.split(/\s+/).map((keyword) => [keyword, Number(subject)])),
+);
+
 /** The test of all of one schema's standard keywords. */
 export function nodeTest(schema: JsonObject, builder: Builder): Test {
   const types = typesOf(schema);
-  const { unevaluatedItems: otherItems, unevaluatedProperties: otherKeys } = schema;
-  // Tests are built even for a type that is ruled out, so that no mistake in a subschema goes unseen.
-  let array = arrayTest(schema, builder);
-  let object = objectTest(schema, builder);
-  if (isSchema(otherItems)) array = all([array, unevaluatedItems(schema, otherItems, builder)]);
-  if (isSchema(otherKeys)) object = all([object, unevaluatedProperties(schema, otherKeys, builder)]);
-  const string = types & STRING ? stringTest(schema) : pass;
-  const number = types & NUMBER ? numberTest(schema) : pass;
-  const general = generalTest(schema, builder);
-  const allowed = constantsOf(schema);
-  if (!(types & ARRAY)) array = pass;
-  if (!(types & OBJECT)) object = pass;
-
-  if (string === pass && number === pass && array === pass && object === pass && general === pass) {
+  let subjects = 0;
+  for (const keyword of Object.keys(schema)) subjects |= SUBJECTS.get(keyword) ?? 0;
+  if (subjects === 0) {
     typeTests[types] ??= types === ANY ? pass : typeTest(types);
     return typeTests[types];
   }
+  const string = subjects & STRING ? stringTest(schema) : pass;
+  const number = subjects & NUMBER ? numberTest(schema) : pass;
+  const array = subjects & ARRAY ? all([arrayTest(schema, builder), unevaluatedItems(schema, builder)]) : pass;
+  const object = subjects & OBJECT ? all([objectTest(schema, builder), unevaluatedProperties(schema, builder)]) : pass;
+  const general = subjects & GENERAL ? generalTest(schema, builder) : pass;
   return (sent, out) => {
     const value = typeof sent === "object" ? rounded(sent) : sent;
     if (!(typeOf(value) & types)) {
-      out?.push(wrongType(types, value, allowed));
+      out?.push(wrongType(types, value, constantsOf(schema)));
       return false;
     }
     let ok = true;

@@ -53,13 +53,18 @@ export function descend(test: Test, member: Json, key: string | number, out?: Is
   if (out === undefined) return test(member);
   const from = out.length;
   if (test(member, out)) return true;
-  for (const { code, message, received, allowed, path } of out.splice(from)) {
-    out.push(issue(code, advice ? message.replace(/[.?]?$/, advice) : message, received, allowed, [key, ...path]));
-  }
+  relocate(out, from, key, advice);
   return false;
 }
 
-export function all<T>(tests: readonly Test<T>[]): Test<T> {
+function relocate(out: Issue[], from: number, key: string | number, advice: string): void {
+  for (const { code, message, received, allowed, path } of out.splice(from)) {
+    out.push(issue(code, advice ? message.replace(/[.?]?$/, advice) : message, received, allowed, [key, ...path]));
+  }
+}
+
+export function all<T>(given: readonly Test<T>[]): Test<T> {
+  const tests = given.filter((test) => test !== pass);
   if (tests.length <= 1) return tests[0] ?? pass;
   return (value, out) => {
     let ok = true;

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, own } from "../json.ts";
 import { compilePattern } from "../pattern.ts";
 import { isSchema, listed, named, resolveRef, type Schema } from "../walk.ts";
 import { unknownKey } from "./objects.ts";
-import { type Builder, descend, enough, type Test } from "./test.ts";
+import { type Builder, descend, enough, pass, type Test } from "./test.ts";
 
 /** The subschemas that a schema's `if` and `dependentSchemas` apply to a value, a passing `if` among them. */
 export function consequences(schema: JsonObject, value: Json, passes: (schema: Schema) => boolean): Schema[] {
@@ -32,7 +32,9 @@ function evaluating(schema: JsonObject, value: Json, builder: Builder): JsonObje
   return [...found].filter((part) => typeof part !== "boolean");
 }
 
-export function unevaluatedProperties(schema: JsonObject, rest: Schema, builder: Builder): Test<JsonObject> {
+export function unevaluatedProperties(schema: JsonObject, builder: Builder): Test<JsonObject> {
+  const rest = schema.unevaluatedProperties;
+  if (!isSchema(rest)) return pass;
   const test = builder.build(rest);
   const matchers = new Map<string, (key: string) => boolean>();
   const matcher = (source: string) => {
@@ -60,7 +62,9 @@ export function unevaluatedProperties(schema: JsonObject, rest: Schema, builder:
   };
 }
 
-export function unevaluatedItems(schema: JsonObject, rest: Schema, builder: Builder): Test<Json[]> {
+export function unevaluatedItems(schema: JsonObject, builder: Builder): Test<Json[]> {
+  const rest = schema.unevaluatedItems;
+  if (!isSchema(rest)) return pass;
   const test = builder.build(rest);
   const takesAll = (part: JsonObject) =>
     part.items !== undefined || (part !== schema && part.unevaluatedItems !== undefined);
