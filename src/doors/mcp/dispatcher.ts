@@ -1,0 +1,198 @@
+import type { Boundary } from "../../boundary/boundary.ts";
+import type { Conversation } from "../../boundary/conversation.ts";
+import type { Outcome } from "../../boundary/rejection.ts";
+import { McpResult } from "../../boundary/result.ts";
+import type { Progress } from "../../boundary/tool.ts";
+import { isObject } from "../../schema/json.ts";
+import { messageOf } from "../../schema/setup-error.ts";
+import {
+  CODE,
+  type Era,
+  errorMessage,
+  idText,
+  META,
+  notificationMessage,
+  RpcError,
+  resultMessage,
+} from "../../wire/protocol.ts";
+import { Stop } from "../../wire/stop.ts";
+import type { Message, Request } from "./message.ts";
+import { eraOf, invalidParams, progressTokenOf, toolNameOf } from "./request.ts";
+import { discoverResult, initializeResult, listResult, rejectionResult, valueResult } from "./results.ts";
+
+const MAX_NOTES = 100;
+
+/** The way back to the client for one message. A transport may give the same one for all. */
+export interface Channel {
+  /** Whether the client is behind with reading, so that progress is better dropped. */
+  readonly congested: boolean;
+  notify(message: string): void;
+  /** Ends a request, once. One that was cancelled ends with no message. */
+  answer(message?: string): void;
+}
+
+interface Subscription {
+  readonly channel: Channel;
+  readonly toolsListChanged: boolean;
+}
+
+/** MCP's methods for one client, in both eras and on any transport. */
+export class Dispatcher {
+  readonly #boundary: Boundary;
+  readonly #conversation: Conversation;
+  readonly #unwatch: () => void;
+  readonly #calls = new Map<string, Stop>();
+  readonly #subscriptions = new Map<string, Subscription>();
+  /** Where a legacy client hears of changes, once it has sent `initialize`. */
+  #legacy: Channel | undefined;
+  /** The names of the tools that have an `outputSchema`. */
+  #structured: Set<string> | undefined;
+  #notes = 0;
+  #closed = false;
+
+  constructor(boundary: Boundary, conversation: Conversation) {
+    this.#boundary = boundary;
+    this.#conversation = conversation;
+    this.#unwatch = boundary.onToolsChanged(() => this.#announceChange());
+  }
+
+  get callsInFlight(): number {
+    return this.#calls.size;
+  }
+
+  receive(message: Message, channel: Channel): void {
+    if (message.kind === "request") {
+      try {
+        this.#handle(message, channel);
+      } catch (error) {
+        this.#refuse(message.id, error, channel);
+      }
+    } else if (message.kind === "malformed") {
+      this.#refuse(message.id, message.error, channel);
+    } else if (message.kind === "notification" && message.method === "notifications/cancelled") {
+      this.cancel(idText(message.params.requestId) ?? "");
+    }
+  }
+
+  /** Stops the call or subscription with this id. The client hears no more of it. */
+  cancel(id: string): void {
+    this.#calls.get(id)?.abort();
+    this.#subscriptions.get(id)?.channel.answer();
+    this.#subscriptions.delete(id);
+  }
+
+  /** Ends the subscriptions and stops the calls in flight, which answer that they may have run. */
+  close(): void {
+    this.#closed = true;
+    this.#unwatch();
+    for (const stop of this.#calls.values()) stop.abort();
+    for (const [id, { channel }] of this.#subscriptions) {
+      channel.answer(resultMessage(id, `{"resultType":"complete",${subscriptionMeta(id)}}`));
+    }
+    this.#subscriptions.clear();
+  }
+
+  #handle(request: Request, channel: Channel): void {
+    const { id, method, params } = request;
+    if (this.#calls.has(id) || this.#subscriptions.has(id)) {
+      throw new RpcError(CODE.invalidRequest, "A request with this id is still open. Give each request its own id.");
+    }
+    const era = eraOf(params);
+    if (method === "tools/call") this.#call(request, era, channel);
+    else if (method === "subscriptions/listen" && era === "modern") this.#listen(request, channel);
+    else channel.answer(resultMessage(id, this.#describe(request, era, channel)));
+  }
+
+  #describe({ method, params }: Request, era: Era, channel: Channel): string {
+    if (method === "tools/list") {
+      if (params.cursor) throw invalidParams("This list has one page. Leave the cursor out.");
+      return listResult(this.#conversation.tools(), era);
+    }
+    if (method === "server/discover") {
+      if (era === "modern") return discoverResult();
+      throw invalidParams(`server/discover needs ${META.version} and ${META.capabilities} in _meta.`);
+    }
+    if (method === "initialize" && era === "legacy") {
+      this.#legacy = channel;
+      return initializeResult(params.protocolVersion);
+    }
+    if (method === "ping" && era === "legacy") return "{}";
+    throw new RpcError(CODE.unknownMethod, "Method not found. This server offers only tools.");
+  }
+
+  #call({ id, params }: Request, era: Era, channel: Channel): void {
+    const name = toolNameOf(params);
+    const stop = new Stop();
+    const token = progressTokenOf(params);
+    const onProgress = token === undefined ? undefined : this.#relayProgress(id, token, stop, channel);
+    this.#calls.set(id, stop);
+    this.#conversation.call(name, params.arguments, { signal: stop, onProgress }).then((outcome) => {
+      this.#calls.delete(id);
+      channel.answer(stop.aborted && !this.#closed ? undefined : this.#answerTo(id, name, outcome, era));
+    });
+  }
+
+  #relayProgress(id: string, token: string, stop: Stop, channel: Channel): (update: Progress) => void {
+    let reached = Number.NEGATIVE_INFINITY;
+    return ({ progress, total, message }) => {
+      if (stop.aborted || this.#calls.get(id) !== stop || channel.congested) return;
+      if (!Number.isFinite(progress) || progress <= reached) return;
+      reached = progress;
+      const update = JSON.stringify({ progress, total: Number.isFinite(total) ? total : undefined, message });
+      channel.notify(notificationMessage("progress", `{"progressToken":${token},${update.slice(1)}`));
+    };
+  }
+
+  #answerTo(id: string, name: string, outcome: Outcome, era: Era): string {
+    if (!outcome.ok) {
+      const { rejection } = outcome;
+      if (rejection.error !== "unknown_tool") return resultMessage(id, rejectionResult(rejection, era));
+      return errorMessage(id, new RpcError(CODE.invalidParams, rejection.message, rejection));
+    }
+    const { value } = outcome;
+    try {
+      const structured = !(value instanceof McpResult) && this.#hasOutputSchema(name);
+      return resultMessage(id, valueResult(value, structured, era));
+    } catch (error) {
+      this.#boundary.note("mcp", `the result of ${name} could not be written as JSON: ${messageOf(error)}`);
+      const message = `${name} ran, but its result cannot be written as JSON.`;
+      return resultMessage(id, rejectionResult({ error: "output_blocked", message, retry: false }, era));
+    }
+  }
+
+  #hasOutputSchema(name: string): boolean {
+    this.#structured ??= new Set(this.#conversation.tools().flatMap((tool) => (tool.outputSchema ? [tool.name] : [])));
+    return this.#structured.has(name);
+  }
+
+  #listen({ id, params: { notifications } }: Request, channel: Channel): void {
+    if (!isObject(notifications)) throw invalidParams("subscriptions/listen needs the object notifications.");
+    const toolsListChanged = notifications.toolsListChanged === true;
+    this.#subscriptions.set(id, { channel, toolsListChanged });
+    const agreed = JSON.stringify(toolsListChanged ? { toolsListChanged } : {});
+    channel.notify(
+      notificationMessage("subscriptions/acknowledged", `{${subscriptionMeta(id)},"notifications":${agreed}}`),
+    );
+  }
+
+  #announceChange(): void {
+    this.#structured = undefined;
+    this.#legacy?.notify(notificationMessage("tools/list_changed"));
+    for (const [id, { channel, toolsListChanged }] of this.#subscriptions) {
+      if (toolsListChanged) channel.notify(notificationMessage("tools/list_changed", `{${subscriptionMeta(id)}}`));
+    }
+  }
+
+  #refuse(id: string | undefined, thrown: unknown, channel: Channel): void {
+    const error = thrown instanceof RpcError ? thrown : new RpcError(CODE.internal, "Internal error. See the log.");
+    // Clients try methods to see what is offered: that is not worth a record.
+    if (error.code !== CODE.unknownMethod && this.#notes++ < MAX_NOTES) {
+      this.#boundary.note("mcp", `refused a message: ${messageOf(thrown)}`);
+    }
+    channel.answer(errorMessage(id, error));
+  }
+}
+
+function subscriptionMeta(id: string): string {
+  return `"_meta":{"${META.subscription}":${id}}`;
+}

@@ -1,0 +1,109 @@
+import { parseExact } from "../../schema/exact.ts";
+import { isObject, type JsonObject, LIMITS, setOwn } from "../../schema/json.ts";
+import { members } from "../../schema/members.ts";
+import { readJson } from "../../schema/read.ts";
+import type { LongLine } from "../../wire/line-reader.ts";
+import { CODE, idText, RpcError } from "../../wire/protocol.ts";
+
+/** A client's message whose envelope can mean only one thing. Ids are JSON text. */
+export type Message = Request | Notification | Response | Malformed;
+
+export interface Request {
+  readonly kind: "request";
+  readonly id: string;
+  readonly method: string;
+  /** Here `arguments` is an object that was read strictly, or else its raw JSON text, for the boundary to judge. */
+  readonly params: JsonObject;
+}
+
+interface Notification {
+  readonly kind: "notification";
+  readonly method: string;
+  readonly params: JsonObject;
+}
+
+interface Response {
+  readonly kind: "response";
+}
+
+interface Malformed {
+  readonly kind: "malformed";
+  readonly id: string | undefined;
+  readonly error: RpcError;
+}
+
+const ENVELOPE_KEYS = new Set(["jsonrpc", "id", "method", "params"]);
+
+/** Reads one message. `utf8` is false if its bytes were not valid UTF-8. */
+export function readMessage(text: string, utf8 = true): Message {
+  const read = readJson(text);
+  const message = read.ok && isObject(read.value) && hasPlainArguments(read.value) ? sort(read.value) : dissect(text);
+  if (utf8) return message;
+  return malformed("id" in message ? message.id : undefined, "The message is not valid UTF-8.", CODE.parse);
+}
+
+/** Reads what is left of a message that was too long to hold. */
+export function readLongMessage({ bytes, outline, head }: LongLine): Message {
+  const message = sort(outline);
+  if (message.kind === "request" && message.method === "tools/call" && message.params.arguments === null) {
+    // The start of the arguments stands in for them: it is past their limit, so the boundary refuses and logs the call.
+    const text = Buffer.concat(head).toString();
+    const key = /"arguments"\s*:/.exec(text);
+    const start = key ? text.slice(key.index + key[0].length) : "";
+    if (Buffer.byteLength(start) > LIMITS.argumentBytes) {
+      return { ...message, params: { ...message.params, arguments: start } };
+    }
+  }
+  return malformed(idText(outline.id), `The message is too large (${bytes} bytes). Send less at a time.`);
+}
+
+function hasPlainArguments({ params }: JsonObject): boolean {
+  return !isObject(params) || params.arguments === undefined || isObject(params.arguments);
+}
+
+/** The slow way, for a message with a fault somewhere: it tells a fault in the arguments from one around them. */
+function dissect(text: string): Message {
+  let whole: unknown;
+  try {
+    whole = parseExact(text);
+  } catch {
+    return malformed(undefined, "The message is not valid JSON. Send one JSON object a line.", CODE.parse);
+  }
+  if (Array.isArray(whole)) return malformed(undefined, "Batches are not accepted. Send one message at a time.");
+  if (!isObject(whole)) return malformed(undefined, "A message must be a JSON object.");
+  const envelope = members(text);
+  const params = isObject(whole.params) ? members(envelope?.get("params") ?? "{}") : new Map<string, string>();
+  if (!envelope || !params || [...params].some(([key, raw]) => key !== "arguments" && repeatsKey(raw))) {
+    return malformed(idText(whole.id), "The message repeats a key. Send each key once.");
+  }
+  const args = params.get("arguments");
+  if (args !== undefined && isObject(whole.params)) setOwn(whole.params, "arguments", args);
+  return sort(whole);
+}
+
+function repeatsKey(raw: string): boolean {
+  const read = readJson(raw);
+  if (read.ok) return false;
+  // Another fault, such as a long progress token, ends the strict read before it has counted the keys.
+  return read.issue.code === "duplicate_key" || (raw.startsWith("{") && members(raw) === undefined);
+}
+
+function sort(message: JsonObject): Message {
+  const { jsonrpc, method, params = {} } = message;
+  if (method === undefined && ("result" in message || "error" in message)) return { kind: "response" };
+  const id = idText(message.id);
+  if (jsonrpc !== "2.0") return malformed(id, 'A message must have "jsonrpc": "2.0".');
+  if (typeof method !== "string") return malformed(id, "A message's method must be a string.");
+  if (!isObject(params)) return malformed(id, "A message's params must be an object.");
+  for (const key in message) {
+    if (!ENVELOPE_KEYS.has(key)) return malformed(id, "A message takes only jsonrpc, id, method and params.");
+  }
+  if (id !== undefined) return { kind: "request", id, method, params };
+  if (message.id !== undefined) return malformed(id, "A request's id must be a string or an integer.");
+  if (!method.startsWith("notifications/")) return malformed(id, "A request must have an id. Nothing was run.");
+  return { kind: "notification", method, params };
+}
+
+function malformed(id: string | undefined, message: string, code: number = CODE.invalidRequest): Malformed {
+  return { kind: "malformed", id, error: new RpcError(code, message) };
+}

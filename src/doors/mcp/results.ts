@@ -1,0 +1,64 @@
+import type { Rejection } from "../../boundary/rejection.ts";
+import { McpResult, resultText } from "../../boundary/result.ts";
+import type { Tool } from "../../boundary/tool.ts";
+import { ExactNumber, writeJson } from "../../schema/exact.ts";
+import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
+import { type Era, IDENTITY, LAST_LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
+import { advertise } from "../advertise.ts";
+
+// Each function here gives a result as JSON text, in the shape of one era.
+
+const CAPABILITIES = { tools: { listChanged: true } };
+const COMPLETE = { resultType: "complete", _meta: { [META.server]: IDENTITY } };
+/** The list may differ by principal, and may change at any time. */
+const NOT_CACHED = { ttlMs: 0, cacheScope: "private" };
+
+export function initializeResult(asked: Json | undefined): string {
+  const protocolVersion = LEGACY_VERSIONS.find((version) => version === asked) ?? LAST_LEGACY_VERSION;
+  return JSON.stringify({ protocolVersion, capabilities: CAPABILITIES, serverInfo: IDENTITY });
+}
+
+export function discoverResult(): string {
+  return JSON.stringify({
+    ...COMPLETE,
+    ...NOT_CACHED,
+    supportedVersions: [MODERN_VERSION],
+    capabilities: CAPABILITIES,
+  });
+}
+
+export function listResult(tools: readonly Tool[], era: Era): string {
+  const entries = tools.map((tool) => advertise(tool));
+  return JSON.stringify(
+    era === "modern" ? { ...COMPLETE, ...NOT_CACHED, tools: entries } : { tools: entries.map(forLegacy) },
+  );
+}
+
+/** The legacy era has only objects as structured output, and its clients refuse a whole list over one other schema. */
+function forLegacy(entry: JsonObject): JsonObject {
+  const { outputSchema, ...rest } = entry;
+  return isObject(outputSchema) && outputSchema.type === "object" ? entry : rest;
+}
+
+/** A rejection stays in the text: clients check structured content against the tool's `outputSchema`, errors too. */
+export function rejectionResult(rejection: Rejection, era: Era): string {
+  return callResult(textContent(JSON.stringify(rejection)), ',"isError":true', era);
+}
+
+/** `structured` says whether the tool has an `outputSchema`. */
+export function valueResult(value: unknown, structured: boolean, era: Era): string {
+  const shaped = value instanceof McpResult;
+  const data = shaped ? value.structuredContent : structured ? value : undefined;
+  const carried = data !== undefined && (era === "modern" || (isObject(data) && !(data instanceof ExactNumber)));
+  const asItIs = shaped && (value.content.length > 0 || carried || data === undefined);
+  const content = asItIs ? writeJson(value.content) : textContent(resultText(value));
+  return callResult(content, carried ? `,"structuredContent":${writeJson(data)}` : "", era);
+}
+
+function textContent(text: string): string {
+  return `[{"type":"text","text":${JSON.stringify(text)}}]`;
+}
+
+function callResult(content: string, more: string, era: Era): string {
+  return `{"content":${content}${more}${era === "modern" ? ',"resultType":"complete"' : ""}}`;
+}
