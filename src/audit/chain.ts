@@ -40,9 +40,11 @@ export class Chain {
 
   /** The next line, with its line break. */
   add(members: string): string {
-    const start = `{"v":${VERSION},"seq":${++this.seq},${members}`;
-    this.hash = this.#digest(this.hash + start);
-    return `${start}${HASH_KEY}${this.hash}"}\n`;
+    const skip = this.hash.length;
+    const covered = `${this.hash}{"v":${VERSION},"seq":${++this.seq},${members}`;
+    this.hash = this.#digest(covered);
+    // Hashing has joined the many pieces of the text, and a slice of it spares the write from joining them again.
+    return `${covered.slice(skip)}${HASH_KEY}${this.hash}"}\n`;
   }
 
   /** Moves past a line, if it is the next link. */

@@ -13,7 +13,7 @@ function isOld(path: string, before: number): boolean {
 /** The log's own files that were last written before a time, oldest first. */
 export function oldFiles(folder: string, before: number): string[] {
   return readdirSync(folder)
-    .filter((name) => startOf(name) !== undefined)
+    .filter((name) => Date.parse(startOf(name) ?? "") < before)
     .sort()
     .map((name) => join(folder, name))
     .filter((path) => isOld(path, before));

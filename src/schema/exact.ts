@@ -4,6 +4,11 @@ import { closingQuote, QUOTE } from "./scan.ts";
 
 const NUMBER = /^-?(0|[1-9]\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 
+// A double holds any 15 digits with an exponent below 100. The run is spelt out because V8 then skips ahead through
+// the text, which it does not do for a counted repeat.
+const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
+const FAR_EXPONENT = /\d[eE][+-]?\d\d\d+(?:[\s,\]}]|$)/;
+
 // Lets writeJson learn that plain JSON.stringify met an ExactNumber, at no cost when it met none.
 let timesWritten = 0;
 
@@ -30,7 +35,7 @@ export class ExactNumber {
  */
 export function parseExact(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  const spans = inexactNumbers(text);
+  const spans = MANY_DIGITS.test(text) || FAR_EXPONENT.test(text) ? inexactNumbers(text) : [];
   if (spans.length === 0) return value;
   // Node 20 shows a reviver no source text, so the digits travel as strings, under a mark that the text cannot guess.
   const mark = randomUUID();
@@ -70,7 +75,6 @@ function inexactNumbers(text: string): [start: number, end: number][] {
         else if (!isDigit(code) && code !== 0x2e && code !== 0x2d && code !== 0x2b) break;
         at++;
       }
-      // A double holds any 15 digits.
       if ((exponent || at - start >= 15) && wouldChange(text.slice(start, at + 1))) spans.push([start, at + 1]);
     }
   }
