@@ -1,5 +1,6 @@
 import type { Problem } from "../schema/issue.ts";
 import { isObject, type Json, type JsonObject, own } from "../schema/json.ts";
+import { metered } from "../schema/pattern-limit.ts";
 import { readSpec } from "./options.ts";
 import { locate } from "./path.ts";
 import { PATH_MAX } from "./path-rules.ts";
@@ -90,7 +91,10 @@ export function kindProblem(spec: KindSpec, value: string): Problem | undefined 
 export const kindKeywords: Record<string, (setting: Json) => (value: Json) => Problem | undefined> = {
   [KIND]: (setting) => {
     const spec = readSpec(setting);
-    if (typeof spec.under === "string") realFolder(spec.under);
-    return (value) => (typeof value === "string" ? kindProblem(spec, value) : undefined);
+    const check = (value: Json) => (typeof value === "string" ? kindProblem(spec, value) : undefined);
+    if (typeof spec.under !== "string") return check;
+    realFolder(spec.under);
+    // Each path costs system calls, and one array can hold a million paths.
+    return (value) => metered(0, () => check(value));
   },
 };

@@ -1,4 +1,4 @@
-import { fold, matcherOf } from "./globs.ts";
+import { covers, fold, shows } from "./globs.ts";
 import { endingsOf, type FileIdSpec, type PathSpec } from "./spec.ts";
 import { codePointName, firstHiding } from "./text.ts";
 
@@ -52,17 +52,4 @@ function badSpelling(names: readonly string[]): string | undefined {
   if (names.length > MOST_NAMES) return `must have at most ${MOST_NAMES} names`;
   if (names.some((name) => Buffer.byteLength(name) > NAME_BYTES)) return `holds a name over ${NAME_BYTES} bytes long`;
   return undefined;
-}
-
-/** An excepted folder takes everything in it along. */
-function covers(glob: string, names: readonly string[]): boolean {
-  const matches = matcherOf(glob);
-  return names.some((_, index) => matches(names, index));
-}
-
-/** A glob of names allows one hidden name. A glob of paths allows the hidden names in a path that it matches. */
-function shows(glob: string, names: readonly string[], hidden: number): boolean {
-  const matches = matcherOf(glob);
-  if (!/\/[^/]/.test(glob)) return matches(names, hidden);
-  return names.some((_, index) => index >= hidden && matches(names, index));
 }

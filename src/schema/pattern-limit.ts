@@ -5,7 +5,7 @@ export class PatternTimeout extends Error {
   override readonly name = "PatternTimeout";
 
   constructor(options?: ErrorOptions) {
-    super("A value took too long to check against its pattern. Send a shorter or simpler value.", options);
+    super("The values took too long to check. Send fewer, shorter or simpler ones.", options);
   }
 }
 
