@@ -1,0 +1,194 @@
+import { renameSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { kindOf, kindSchema } from "../../src/kinds/kind.ts";
+import { locate, protect } from "../../src/kinds/path.ts";
+import { scratch } from "../scratch.js";
+
+/** A folder `docs` with a neighbour, and links in it (name to target). */
+function library(options = {}, links = {}) {
+  const base = scratch({
+    "docs/a.md": "",
+    "docs/sub/b.md": "",
+    "docs/notes.txt": "",
+    "docs/.env": "",
+    "docs/private/key.md": "",
+    "docs-old/a.md": "",
+  });
+  const docs = join(base, "docs");
+  for (const [name, target] of Object.entries(links)) symlinkSync(target.replace("BASE", base), join(docs, name));
+  const spec = kindOf(kindSchema({ kind: "path", under: "./docs", ...options }, base));
+  const refusal = (value) => {
+    const problem = locate(spec, value);
+    expect(problem.code).toBe("bad_path");
+    expect(problem.message).not.toContain(base);
+    return problem.message;
+  };
+  return { base, docs, refusal, at: (value) => locate(spec, value) };
+}
+
+describe("as written", () => {
+  test.each([
+    ".",
+    "a.md",
+    "./a.md",
+    "sub/b.md",
+    "new/deep/c.md",
+    "my file (1).md",
+    "報告/é.md",
+    "a..b",
+    "a~",
+    "%2e%2e",
+  ])("%j is located", (value) => {
+    const { at, docs } = library();
+    expect(at(value)).toBe(join(docs, value));
+  });
+
+  test.each([
+    ["", /empty/],
+    ["../docs-old/a.md", /"\.\."/],
+    ["sub/../a.md", /"\.\."/],
+    ["/a.md", /relative/],
+    [".//a.md", /empty name/],
+    ["sub\\b.md", /backslash/],
+    ["C:a.md", /drive letter/],
+    ["~/a.md", /"~"/],
+    ["sub//b.md", /empty name/],
+    ["sub/", /empty name/],
+    ["sub/./b.md", /between names/],
+    ["a.md\0", /U\+0000/],
+    ["a\n.md", /U\+000A/],
+    ["a\u2028b", /U\+2028/],
+    ["a\u202edm.exe", /U\+202E/],
+    ["-rf", /"-"/],
+    ["./-rf", /"-"/],
+    [".env", /hidden/],
+    ["sub/.git/config", /hidden/],
+    ["\u200c.env", /hidden/],
+    ["é".repeat(128), /255 bytes/],
+    [`${"a/".repeat(64)}a`, /64 names/],
+  ])("%j is refused, with or without under", (value, reason) => {
+    expect(library().refusal(value)).toMatch(reason);
+    expect(locate({ kind: "path" }, value).message).toMatch(reason);
+  });
+
+  test("without under, the value is the result", () => {
+    expect(locate({ kind: "path" }, "src/a.ts")).toBe("src/a.ts");
+    expect(locate({ kind: "path", ext: ".md" }, "src/a.ts").message).toBe("must end in .md");
+  });
+
+  test("absolute paths, when allowed, must lie inside", () => {
+    const { at, refusal, base, docs } = library({ absolute: true });
+    expect([at(docs), at(`${docs}/a.md`)]).toEqual([docs, `${docs}/a.md`]);
+    expect(refusal(`${base}/docs-old/a.md`)).toMatch(/inside the folder/);
+    expect(refusal(`${docs}/../docs-old/a.md`)).toMatch(/"\.\."/);
+    expect(refusal(`${docs}/.env`)).toMatch(/hidden/);
+  });
+});
+
+describe("options", () => {
+  test.each([
+    [{ ext: ".md" }, "a.md", "notes.txt", /must end in \.md$/],
+    [{ ext: ".md" }, "sub/b.md", "sub", /must end in/],
+    [{ ext: [".md", ".txt"] }, "notes.txt", "a.md.sh", /\.md or \.txt/],
+    [{ dotfiles: [".gitignore"] }, "sub/.gitignore", ".git/.gitignore", /hidden/],
+    [{ dotfiles: ["**/.gitignore"] }, "sub/.gitignore", ".git/.gitignore", /hidden/],
+    [{ dotfiles: [".github/**"] }, ".github", "sub/.github", /hidden/],
+    [{ dotfiles: [".github/**"] }, ".github/ci/a.yml", ".github/.token", /hidden/],
+    [{ dotfiles: [".github"] }, ".github/a.yml", ".GitHub/a.yml", /hidden/],
+    [{ dotfiles: ["*"], except: [".env*"] }, ".config/.rc", ".config/.env.local", /off limits/],
+    [{ except: ["*.pem"] }, "sub/pem.md", "sub/key.pem", /off limits/],
+    [{ except: ["private/**"] }, "privateer/a.md", "private", /off limits/],
+    [{ except: ["app/(admin)/*.ts"] }, "app/admin/a.ts", "app/(admin)/a.ts", /off limits/],
+    [{ except: ["app/[id]/*.ts"] }, "app/id/a.ts", "app/[id]/a.ts", /off limits/],
+    [{ except: ["*.@(pem|key)", "*.{p12,pfx}"] }, "a.pub", "a.key", /off limits/],
+    [{ except: ["private/"] }, "a.md", "private/key.md", /off limits/],
+    [{ except: ["./private"] }, "sub/private", "PRIVATE/key.md", /off limits/],
+    [{ except: ["sub/b.md"] }, "b.md", "./sub/B.MD", /off limits/],
+    [{ except: ["caf\u00e9"] }, "cafe", "CAFE\u0301/a.md", /off limits/],
+    [{ except: ["secrets"] }, "secret", "\u017fec\u200drets", /off limits/],
+  ])("%j takes %s and refuses %s", (options, good, bad, reason) => {
+    const { at, refusal, docs } = library(options);
+    expect(at(good)).toBe(join(docs, good));
+    expect(refusal(bad)).toMatch(reason);
+  });
+
+  test("a protected file or folder is excepted, in any spelling, and before it exists", () => {
+    const { at, refusal, docs } = library({}, { "alias.md": "a.md", "policy.yaml": "sub/b.md", state: "later" });
+    expect(at("alias.md")).toBe(join(docs, "a.md"));
+    for (const name of ["a.md", "later", "policy.yaml"]) protect(join(docs, name));
+    for (const value of ["a.md", "A.MD", "later/log", "sub/b.md"]) expect(refusal(value)).toMatch(/off limits/);
+    for (const value of ["alias.md", "state/log"]) expect(refusal(value)).toMatch(/through a link/);
+    expect(at("later-on")).toBe(join(docs, "later-on"));
+  });
+});
+
+describe("links", () => {
+  test.each([
+    [{ l: "a.md" }, "l", "a.md"],
+    [{ l: "BASE/docs/sub" }, "l/b.md", "sub/b.md"],
+    [{ l: "sub/new.md" }, "l", "sub/new.md"],
+    [{ l: "../docs/sub" }, "l/new/c.md", "sub/new/c.md"],
+  ])("%j: %s leads to %s", (links, value, real) => {
+    const { at, docs } = library({}, links);
+    expect(at(value)).toBe(join(docs, real));
+  });
+
+  test.each([
+    ["to a neighbour with a longer name", { l: "../docs-old/a.md" }, "l"],
+    ["as a parent", { l: "BASE/docs-old" }, "l/a.md"],
+    ["as the parent of a new file", { l: "../docs-old" }, "l/new.md"],
+    ["that dangles", { l: "../missing.md" }, "l"],
+    ["that dangles through another", { l: "m", m: "BASE/missing/x" }, "l/y"],
+    ["with .. after another link", { l: "m/../new.md", m: "../docs-old" }, "l"],
+    ["with .. after a missing name", { l: "missing/../m", m: "../docs-old" }, "l"],
+    ["that loops", { l: "m", m: "l" }, "l"],
+  ])("one %s is refused", (_, links, value) => {
+    expect(library({}, links).refusal(value)).toMatch(/does not lead to a place inside/);
+  });
+
+  test.each([
+    [{}, ".env"],
+    [{}, ".missing"],
+    [{ ext: ".md" }, "notes.txt"],
+    [{ except: ["private"] }, "private/key.md"],
+  ])("with %j, one to %s is refused", (options, target) => {
+    const { at, refusal, docs } = library(options, { "good.md": "a.md", "bad.md": target });
+    expect(at("good.md")).toBe(join(docs, "a.md"));
+    expect(refusal("bad.md")).toMatch(/through a link/);
+  });
+
+  test.runIf(process.platform === "linux").each([
+    ["cafe\u0301", "caf\u00e9/a.md"],
+    ["caf\u00e9", "cafe\u0301"],
+    ["\u212aey", "Key"],
+  ])("a missing name with an equivalent, %j, is refused", (name, value) => {
+    const { at, docs } = library();
+    expect(at(value)).toBe(join(docs, value));
+    expect(library({}, { [name]: "../docs-old" }).refusal(value)).toMatch(/Unicode form/);
+  });
+
+  test("under may be a link, but may not become one", () => {
+    const { base, docs, refusal } = library();
+    symlinkSync("docs-old", join(base, "current"));
+    const linked = kindOf(kindSchema({ kind: "path", under: "current", absolute: true }, base));
+    expect(locate(linked, join(base, "current/a.md"))).toBe(join(base, "docs-old/a.md"));
+    renameSync(docs, join(base, "moved"));
+    symlinkSync("docs-old", docs);
+    expect(refusal("a.md")).toMatch(/does not lead/);
+  });
+});
+
+test.each([
+  ["sub/b", /plain name/],
+  ["sub\\b", /plain name/],
+  ["a.md", /leave out \.md/],
+  ["..", /hidden/],
+  ["", /empty/],
+  ["-a", /"-"/],
+  ["out", /does not lead/],
+])("the file id %j is refused", (id, reason) => {
+  const { at, refusal, docs } = library({ kind: "fileId", ext: ".md" }, { "out.md": "../docs-old/a.md" });
+  expect([at("a"), at("Résumé v1.2")]).toEqual([join(docs, "a.md"), join(docs, "Résumé v1.2.md")]);
+  expect(refusal(id)).toMatch(reason);
+});

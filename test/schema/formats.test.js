@@ -1,0 +1,33 @@
+import { expect, test, vi } from "vitest";
+import { FORMATS } from "../../src/schema/formats.ts";
+
+test.each([...FORMATS])("the example of %s is valid, and not with a line break", (_, format) => {
+  expect([format.test(format.example), format.test(`${format.example}\n`)]).toEqual([true, false]);
+});
+
+test.each([
+  ["date", "2024-02-29", "2023-02-29"],
+  ["date-time", "2024-05-01T10:00:00+02:00", "2024-05-01T10:00:00"],
+  ["time", "00:59:60+01:00", "00:59:60Z"],
+  ["duration", "PT90M", "PT1.5H"],
+  ["email", "ann@[192.0.2.1]", "ann@[tag:value]"],
+  ["hostname", "xn--mnchen-3ya.example", "xn--0.example"],
+  ["hostname", "r3--cache.example", "r3_cache.example"],
+  ["uri", "mailto:ann@example.com", "/relative"],
+  ["ipv4", "10.0.0.1", "010.0.0.1"],
+  ["ipv6", "fe80::1", "fe80::1%eth0"],
+])("%s takes %s and refuses %s, in silence", (name, good, bad) => {
+  const log = vi.spyOn(console, "log");
+  expect([good, bad].map(FORMATS.get(name).test)).toEqual([true, false]);
+  expect(log).not.toHaveBeenCalled();
+});
+
+test.each([...FORMATS])("%s refuses megabytes that almost fit", (_, format) => {
+  for (const start of ["", "P", "a://", "10:00:00."]) {
+    for (const unit of ["1", "a.", "a:"]) expect(format.test(`${start}${unit.repeat(2 ** 19)} `)).toBe(false);
+  }
+});
+
+test("a data URI of 4 MiB is a URI", () => {
+  expect(FORMATS.get("uri").test(`data:image/png;base64,${"QUJD".repeat(2 ** 20 - 8)}`)).toBe(true);
+});
