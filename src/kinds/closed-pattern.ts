@@ -30,8 +30,8 @@ export function patternFlaw(source: string, category: OperationCategory): string
   const strays = (ALPHABETS[category] ?? [WORD]).map((alphabet) => strayCharacters(pattern, alphabet));
   if (strays.every((stray) => stray.length > 0)) return `admits ${strays[0]?.slice(0, 6).join(", ")}`;
   if (category === "expression") return undefined;
-  if (ends(pattern, readPath, ["out", ".."])) return "admits .. or an absolute path";
   if (category === "url" && ends(pattern, readUrl, ["out", "name", "name."])) return "does not fix the host";
+  if (ends(pattern, readPath, ["out", ".."])) return "admits .. or an absolute path";
   return undefined;
 }
 
@@ -53,8 +53,9 @@ function isWildcard(node: AST.Element): boolean {
 function strayCharacters(pattern: AST.Pattern, alphabet: RegExp): string[] {
   const stray = new Set<string>();
   reach(pattern, (state, character, free) => {
-    if (free && !alphabet.test(character)) stray.add(character);
-    return state;
+    // Once the caller has chosen the first word, even a fixed space makes a sentence of the caller's own.
+    if ((free || state === "chosen") && !alphabet.test(character)) stray.add(character);
+    return state !== "start" ? state : free ? "chosen" : "fixed";
   });
   return [
     ...new Set([...stray].map((each) => (each === " " ? "spaces" : /[!-~]/.test(each) ? each : "control characters"))),

@@ -1,9 +1,7 @@
-import { wordsOf } from "../schema/words.ts";
+import { wordSet, wordsOf } from "../schema/words.ts";
 
 /** What a name says that a value is. `query` may be a search; `sql` is a statement in any database language. */
 export type OperationCategory = "query" | "sql" | "command" | "code" | "expression" | "raw" | "path" | "url";
-
-const set = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 const DATABASE = `sql sqlite mysql postgres pg tsql db database raw graphql gql ql cypher sparql soql kql kusto promql
   logql aql cql flux gremlin mongo mongodb dax ddl dml select insert update delete`;
@@ -20,49 +18,62 @@ interface Meaning {
 }
 
 const MEANINGS: readonly Meaning[] = [
-  { category: "sql", heads: set("query queries"), after: set(DATABASE) },
-  { category: "sql", heads: set("statement statements stmt ql"), after: set(` graph query prepared ${DATABASE}`) },
-  { category: "sql", heads: set("sql sqls ddl dml graphql gql cypher sparql soql kql promql logql aql cql gremlin") },
-  { category: "sql", heads: set("clause"), after: set("where having order by sql") },
-  { category: "query", heads: set("query queries querystring subquery searchquery jql") },
-  { category: "query", heads: set("q"), after: set("") },
-  { category: "command", heads: set("command commands cmd cmds subcommand cmdline commandline argv executable") },
-  { category: "command", heads: set("shell bash powershell exec"), after: set(" run") },
-  { category: "command", heads: set("args"), after: set(" raw extra additional launch cli command cmd program shell") },
-  { category: "command", heads: set("arguments"), after: set("raw cli command cmd line program shell") },
-  { category: "code", heads: set("code"), after: set(` ${PROGRAM}`) },
-  { category: "code", heads: set("sourcecode javascript applescript js eval") },
+  { category: "sql", heads: wordSet("query queries"), after: wordSet(DATABASE) },
+  {
+    category: "sql",
+    heads: wordSet("statement statements stmt ql"),
+    after: wordSet(` graph query prepared ${DATABASE}`),
+  },
+  {
+    category: "sql",
+    heads: wordSet("sql sqls ddl dml graphql gql cypher sparql soql kql promql logql aql cql gremlin"),
+  },
+  { category: "sql", heads: wordSet("clause"), after: wordSet("where having order by sql") },
+  { category: "query", heads: wordSet("query queries querystring subquery searchquery jql") },
+  { category: "query", heads: wordSet("q"), after: wordSet("") },
+  { category: "command", heads: wordSet("command commands cmd cmds subcommand cmdline commandline argv executable") },
+  { category: "command", heads: wordSet("shell bash powershell exec"), after: wordSet(" run") },
+  {
+    category: "command",
+    heads: wordSet("args"),
+    after: wordSet(" raw extra additional launch cli command cmd program shell"),
+  },
+  { category: "command", heads: wordSet("arguments"), after: wordSet("raw cli command cmd line program shell") },
+  { category: "code", heads: wordSet("code"), after: wordSet(` ${PROGRAM}`) },
+  { category: "code", heads: wordSet("sourcecode javascript applescript js eval") },
   {
     category: "code",
-    heads: set("script scripts"),
-    notAfter: set("video movie film podcast call sales voice voiceover narration dialogue speech writing language"),
+    heads: wordSet("script scripts"),
+    notAfter: wordSet("video movie film podcast call sales voice voiceover narration dialogue speech writing language"),
   },
   {
     category: "expression",
-    heads: set("expression expressions expr formula formulas xpath jsonpath jmespath jq"),
-    notAfter: set("facial face gene gender cron schedule license chemical molecular"),
+    heads: wordSet("expression expressions expr formula formulas xpath jsonpath jmespath jq"),
+    notAfter: wordSet("facial face gene gender cron schedule license chemical molecular"),
   },
-  { category: "expression", heads: set("path"), after: set("x jmes") },
-  { category: "raw", heads: set("raw") },
-  { category: "raw", heads: set("request input payload"), after: set("raw") },
+  { category: "expression", heads: wordSet("path"), after: wordSet("x jmes") },
+  { category: "raw", heads: wordSet("raw") },
+  { category: "raw", heads: wordSet("request input payload"), after: wordSet("raw") },
   {
     category: "path",
-    heads: set(`path paths filepath filepaths dirpath pathname file files filename filenames dir dirs dirname subdir
+    heads: wordSet(`path paths filepath filepaths dirpath pathname file files filename filenames dir dirs dirname subdir
       directory directories subdirectory folder folders subfolder cwd workdir outdir outfile infile logfile`),
-    notAfter: set("sort order text scroll learning career critical flight menu field property category active"),
+    notAfter: wordSet("sort order text scroll learning career critical flight menu field property category active"),
   },
-  { category: "path", heads: set("name names"), after: set("file path") },
-  { category: "path", heads: set("root"), after: set("project workspace repo repository") },
-  { category: "url", heads: set("url urls uri uris href baseurl endpoint endpoints webhook") },
-  { category: "url", heads: set("link links"), notAfter: set("epic issue parent") },
+  { category: "path", heads: wordSet("name names"), after: wordSet("file path") },
+  { category: "path", heads: wordSet("root"), after: wordSet("project workspace repo repository") },
+  { category: "url", heads: wordSet("url urls uri uris href baseurl endpoint endpoints webhook") },
+  { category: "url", heads: wordSet("link links"), notAfter: wordSet("epic issue parent") },
 ];
 
 /** Last words that only say how the value is held: `path_str`, `url_list`. */
-const HOLDERS = set("str string strings list array json value values arg param");
+const HOLDERS = wordSet("str string strings list array json value values arg param");
 /** The same, but only for something written in a language: `sql_text` is SQL, and `file_text` is no path. */
-const TEXTS = set("text texts body content contents line lines snippet block source input phrase template");
-/** What follows one of these only qualifies what came before: `path_to_add`. */
-const LINKS = set("to for of from in with or");
+const TEXTS = wordSet("text texts body content contents line lines snippet block source input phrase template");
+/** What comes before one of these may be the head too: `path_to_add`, like `save_to_path`. */
+const LINKS = wordSet("to for of from in with or");
+/** What follows one of these is never the head: `type_of_query`. */
+const ABOUT = wordSet("of for");
 
 function lookUp(words: readonly string[]): OperationCategory | undefined {
   const head = words.at(-1) ?? "";
@@ -86,5 +97,5 @@ export function operationCategory(name: string): OperationCategory | undefined {
   const words = wordsOf(name).slice(-16);
   const link = words.findIndex((word, index) => index > 0 && LINKS.has(word));
   if (link < 0) return lookUp(words);
-  return lookUp(words.slice(0, link)) ?? (words[link] === "or" ? lookUp(words) : undefined);
+  return lookUp(words.slice(0, link)) ?? (ABOUT.has(words[link] ?? "") ? undefined : lookUp(words));
 }

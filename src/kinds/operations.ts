@@ -1,3 +1,4 @@
+import { ITEMS } from "../schema/field-path.ts";
 import { type Field, fields } from "../schema/fields.ts";
 import { holds, nodesOf, schemasIn, typesOf } from "../schema/holds.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
@@ -44,11 +45,14 @@ export function freeOperations(
 ): FreeOperation[] {
   const judges = new Map<OperationCategory, Judge>();
   const listed = holds(root, listsValues);
+  const noList = holds(root, (node) => !typesOf(node).includes("array"));
+  const noObject = holds(root, (node) => !typesOf(node).includes("object"));
   const settled = new Set<Field | undefined>();
   const reported = new Set<Field | undefined>();
   const found: FreeOperation[] = [];
   for (const place of fields(root)) {
-    if (settled.has(place.parent) || listed(place.schema)) settled.add(place);
+    const ruledOut = place.parent && (place.path.at(-1) === ITEMS ? noList : noObject)(place.parent.schema);
+    if (ruledOut || settled.has(place.parent) || listed(place.schema)) settled.add(place);
     // The items of a list and the values of a map bear its name, and one finding covers them.
     else if (reported.has(place.parent) && typeof place.path.at(-1) !== "string") reported.add(place);
     else {

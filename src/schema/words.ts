@@ -7,3 +7,8 @@ export function wordsOf(name: string): string[] {
   const words = name.normalize("NFKC").match(/[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? [];
   return words.map((word) => word.toLowerCase());
 }
+
+/** A set of words, written as a text with white space between them. A leading space adds the empty word. */
+export function wordSet(words: string): ReadonlySet<string> {
+  return new Set(words.split(/\s+/));
+}
