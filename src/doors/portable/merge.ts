@@ -1,43 +1,22 @@
-import { sameJson } from "../../schema/fingerprint.ts";
 import { schemasIn, typesOf } from "../../schema/holds.ts";
+import { asList, JOINS } from "../../schema/intersect.ts";
 import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
-import type { Schema } from "../../schema/walk.ts";
+import { names, type Schema } from "../../schema/walk.ts";
 import { NOTES, patternNote, withNote } from "./notes.ts";
 
 type Rule = (first: Json, second: Json) => Json;
 
-const list = (setting: Json): Json[] => (Array.isArray(setting) ? setting : [setting]);
-const higher: Rule = (a, b) => Math.max(Number(a), Number(b));
-const lower: Rule = (a, b) => Math.min(Number(a), Number(b));
-const together: Rule = (a, b) => [...new Set([...list(a), ...list(b)])];
 const subschemas: Rule = (a, b) => [a, b].flatMap(schemasIn).reduce(merge, true);
 
 /** How to meet both settings of a keyword. Where there is no rule the second stands, which only widens. */
 const RULES: Readonly<Record<string, Rule>> = {
-  minimum: higher,
-  exclusiveMinimum: higher,
-  minLength: higher,
-  minItems: higher,
-  minProperties: higher,
-  maximum: lower,
-  exclusiveMaximum: lower,
-  maxLength: lower,
-  maxItems: lower,
-  maxProperties: lower,
-  required: together,
-  [NOTES]: together,
-  uniqueItems: (a, b) => a || b,
-  enum(a, b) {
-    const others = new Set(list(a));
-    const within = (value: Json): boolean =>
-      typeof value === "object" ? list(a).some((other) => sameJson(other, value)) : others.has(value);
-    return list(b).filter(within);
-  },
+  ...JOINS,
+  [NOTES]: (a, b) => [...new Set([...names(a), ...names(b)])],
   items: subschemas,
   additionalProperties: subschemas,
   propertyNames: subschemas,
   prefixItems(a, b) {
-    const [short = [], long = []] = [list(a), list(b)].sort((x, y) => x.length - y.length);
+    const [short = [], long = []] = [asList(a), asList(b)].sort((x, y) => x.length - y.length);
     return long.map((schema, index) => subschemas(short[index] ?? true, schema));
   },
   patternProperties: byKey,
