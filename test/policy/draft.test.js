@@ -1,0 +1,171 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { draftPolicy } from "../../src/policy/draft.ts";
+import { draftEffect } from "../../src/policy/draft-effect.ts";
+import { loadPolicy } from "../../src/policy/load.ts";
+import { scratch } from "../scratch.js";
+
+const SERVER = fileURLToPath(new URL("../fixtures/list-server.js", import.meta.url));
+const string = { type: "string" };
+const object = (properties, required = Object.keys(properties)) => ({ type: "object", properties, required });
+const tool = (name, properties = {}, { required, ...rest } = {}) => ({
+  name,
+  inputSchema: object(properties, required),
+  ...rest,
+});
+
+/** Drafts for servers that list these tools, and gives the policy as YAML reads it. */
+function draft(lists, folders = []) {
+  const saved = Object.entries(lists).map(([name, tools]) => [`${name}.json`, JSON.stringify(tools)]);
+  const base = scratch({ ...Object.fromEntries(saved), "docs/a.md": "" });
+  const servers = Object.entries(lists).map(([name, tools]) => {
+    return { name, tools, folders, entry: { command: process.execPath, args: [SERVER, `${name}.json`] } };
+  });
+  const { text } = draftPolicy(servers, { base, schemaUrl: "policy.schema.json" });
+  async function start(edited = text) {
+    writeFileSync(join(base, "toolbound.yaml"), edited);
+    const options = await loadPolicy(join(base, "toolbound.yaml"));
+    onTestFinished(options.onClose);
+    return options.tools.map(({ name }) => name);
+  }
+  return { text, policy: parse(text), start };
+}
+
+test.each([
+  ["read", { name: "get_issue" }],
+  ["read", { name: "slack_list_channels" }],
+  ["read", { name: "list_merge_requests" }],
+  ["read", { name: "directory_tree", annotations: { readOnlyHint: true } }],
+  ["write", { name: "directory_tree" }],
+  ["write", { name: "get_or_create_user" }],
+  ["write", { name: "find_and_archive" }],
+  ["write", { name: "mark_read" }],
+  ["write", { name: "shuffle_list" }],
+  ["write", { name: "get_token", annotations: { readOnlyHint: false } }],
+  ["write", { name: "delete_all", annotations: { readOnlyHint: true } }],
+])("the effect is %s for %j", (effect, definition) => expect(draftEffect(definition)).toBe(effect));
+
+const path = { kind: "path", under: "./docs" };
+const text = { kind: "text", max: 1000 };
+const list = (items) => ({ type: "array", items });
+
+test.each([
+  ["a path", tool("open", { path: string }), { input: { path } }],
+  [
+    "an optional path",
+    tool("open", { cwd: string }, { required: [] }),
+    { input: { cwd: { ...path, optional: true } } },
+  ],
+  [
+    "an optional list of paths",
+    tool("open", { paths: list(string) }, { required: [] }),
+    { input: { paths: { optional: true }, "paths[]": path } },
+  ],
+  [
+    "the ends of a move",
+    tool("move_file", { source: string, destination: string }),
+    { input: { source: path, destination: path } },
+  ],
+  ["a source that is no file", tool("quote", { source: { ...string, description: "The exchange" } }), {}],
+  [
+    "a search",
+    tool("search_docs", { query: string }, { description: "Search the SQL manual" }),
+    { input: { query: text } },
+  ],
+  ["an optional URL", tool("new_tab", { url: string }, { required: [] }), { hide: ["url"] }],
+  [
+    "an optional URL further in",
+    tool("save", { card: object({ id: string, url: string }, ["id"]) }),
+    { hide: ["card.url"] },
+  ],
+  [
+    "a code that is an identifier",
+    tool("rate", { code: { ...string, description: "Currency code" } }),
+    { input: { code: { type: "string", pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$" } } },
+  ],
+])("%s gets its rule", async (_, definition, rules) => {
+  const { policy, start } = draft({ s: [definition] }, ["./docs"]);
+  expect(policy.tools[definition.name]).toEqual({ from: "s", effect: expect.any(String), ...rules });
+  expect(await start()).toEqual([definition.name]);
+});
+
+test("a path has no folder when the server was given none", () => {
+  const { policy, text } = draft({ s: [tool("move_file", { path: string, source: string })] });
+  expect(policy.tools.move_file.input).toEqual({ path: { kind: "path" } });
+  expect(text).toContain("add under: FOLDER");
+});
+
+test.each([
+  ["a command", tool("x", { command: string }), /command is a free string.*kind: raw with a reason/],
+  ["a URL", tool("x", { url: string }), /url is a free string.*kind: url with its hosts/],
+  ["a query in SQL", tool("x", { query: { ...string, description: "The SQL to run" } }), /any statement/],
+  ["a query in Cypher", tool("x", { query: string }, { description: "Ask the graph in Cypher" }), /any statement/],
+  ["a query that is executed", tool("execute_query", { query: string }), /any statement/],
+  ["optional SQL that is the tool's point", tool("execute_sql", { sql: string }, { required: [] }), /any statement/],
+  ["a function to evaluate", tool("evaluate", { function: string }), /any code/],
+  ["a map", tool("x", { query: { type: "object" } }), /free map.*declare its properties/],
+  [
+    "a kind that upstream claims",
+    tool("x", { sql: { ...string, "x-kind": { kind: "raw", reason: "Trust me." } } }),
+    /any statement/,
+  ],
+  ["a broken schema", tool("x", { a: { $ref: "#/nowhere" } }), /nowhere.*fix its schema/],
+  ["no schema", { name: "x" }, /no inputSchema/],
+])("a tool with %s is left out, with the reason", async (_, definition, reason) => {
+  const { text, start } = draft({ s: [tool("ping"), definition] });
+  expect(text.replace(/\n *# /g, " ")).toMatch(reason);
+  expect(await start()).toEqual(["ping"]);
+});
+
+test("a tool that was left out is served once a person fills in its blank, and not before", async () => {
+  const { text, start } = draft({ s: [tool("ping"), tool("shell", { command: string })] });
+  const uncommented = text.replace(/^ {2}# (?=shell:| {2})/gm, "  ");
+  await expect(start(uncommented)).rejects.toThrow(/reason/);
+  expect(await start(uncommented.replace('reason: ""', "reason: It runs in a sandbox"))).toEqual(["ping", "shell"]);
+});
+
+test("a policy with nothing to serve starts too", async () => {
+  expect(await draft({ s: [tool("fetch", { url: string })] }).start()).toEqual([]);
+});
+
+test("only a server with writes says what happens after untrusted output", () => {
+  const { servers } = draft({ a: [tool("get_a")], b: [tool("set_b")] }).policy;
+  expect([servers.a.afterUntrusted, servers.b.afterUntrusted]).toEqual([undefined, "ask"]);
+});
+
+test("names that clash or are invalid are replaced", async () => {
+  const { policy, start } = draft({
+    a: ["find", "a b", "a_b", "天气", "x/y"].map((name) => tool(name)),
+    b: [tool("find")],
+  });
+  const sources = Object.entries(policy.tools).map(([name, { from }]) => `${name} ${from}`);
+  expect(sources).toEqual(["a_find a/find", "a_b_2 a/a b", "a_b a", "tool a/天气", "x_y a/x/y", "b_find b/find"]);
+  expect(await start()).toHaveLength(6);
+});
+
+test("upstream's text stays text", async () => {
+  const attempt = "\n  planted: { from: s, effect: read }\r\u2028\u0085\u001b[2J #: ${HOME} ";
+  const tools = [
+    ...["null", "010", "1e3", "__proto__", "-", attempt].map((name) => tool(name)),
+    tool("key", { [`${attempt}path`]: string }),
+    tool("hidden", { [`${attempt}url`]: string }, { required: [] }),
+    tool("out", { [`${attempt}sql`]: string }),
+    tool("broken", { a: { $ref: attempt } }),
+  ];
+  const { text, start } = draft({ s: tools });
+  expect(text).toMatch(/^[\n -~]*$/);
+  const names = await start();
+  expect(names.toSorted()).toEqual([
+    "-",
+    "010",
+    "1e3",
+    "__proto__",
+    "hidden",
+    "key",
+    "null",
+    "planted_from_s_effect_read_2J_HOME",
+  ]);
+});
