@@ -2,7 +2,7 @@ import type { Rejection } from "../../boundary/rejection.ts";
 import { McpResult, resultText } from "../../boundary/result.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { ExactNumber, writeJson } from "../../schema/exact.ts";
-import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
+import { isObject, type Json } from "../../schema/json.ts";
 import { type Era, IDENTITY, LAST_LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
 import { advertise } from "../advertise.ts";
 
@@ -29,15 +29,7 @@ export function discoverResult(): string {
 
 export function listResult(tools: readonly Tool[], era: Era): string {
   const entries = tools.map((tool) => advertise(tool));
-  return JSON.stringify(
-    era === "modern" ? { ...COMPLETE, ...NOT_CACHED, tools: entries } : { tools: entries.map(forLegacy) },
-  );
-}
-
-/** The legacy era has only objects as structured output, and its clients refuse a whole list over one other schema. */
-function forLegacy(entry: JsonObject): JsonObject {
-  const { outputSchema, ...rest } = entry;
-  return isObject(outputSchema) && outputSchema.type === "object" ? entry : rest;
+  return JSON.stringify(era === "modern" ? { ...COMPLETE, ...NOT_CACHED, tools: entries } : { tools: entries });
 }
 
 /** A rejection stays in the text: clients check structured content against the tool's `outputSchema`, errors too. */
@@ -49,6 +41,7 @@ export function rejectionResult(rejection: Rejection, era: Era): string {
 export function valueResult(value: unknown, structured: boolean, era: Era): string {
   const shaped = value instanceof McpResult;
   const data = shaped ? value.structuredContent : structured ? value : undefined;
+  // The legacy era has only objects as structured content.
   const carried = data !== undefined && (era === "modern" || (isObject(data) && !(data instanceof ExactNumber)));
   const asItIs = shaped && (value.content.length > 0 || carried || data === undefined);
   const content = asItIs ? writeJson(value.content) : textContent(resultText(value));

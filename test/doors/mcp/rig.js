@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { MAIN } from "../../command.js";
+import { rawClient } from "../../fixtures/raw-client.js";
+import { fixture } from "../../fixtures/servers.js";
+import { scratch } from "../../scratch.js";
+
+/** A raw client of the library's own server. `log()` gives its records so far. */
+export function library() {
+  const state = scratch();
+  const folder = join(state, "audit");
+  const log = () =>
+    readdirSync(folder)
+      .filter((name) => name.endsWith(".jsonl"))
+      .flatMap((name) => readFileSync(join(folder, name), "utf8").split("\n").slice(0, -1))
+      .map((line) => JSON.parse(line));
+  return Object.assign(rawClient(fixture("library-server.js", state)), { log });
+}
+
+/** The command that serves some of one server's tools through a policy. */
+export function gateway(server, names) {
+  const tools = Object.fromEntries(names.map((name) => [name, { from: "up", effect: "read" }]));
+  const folder = scratch({ "toolbound.yaml": JSON.stringify({ version: 1, servers: { up: server }, tools }) });
+  return { command: process.execPath, args: [MAIN, "serve", "--config", join(folder, "toolbound.yaml")] };
+}
+
+export const rejectionOf = ({ result }) => (result.isError ? JSON.parse(result.content[0].text) : undefined);
