@@ -1,0 +1,62 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { answerFor, argumentsFor, line, NAME, readMessages } from "./order.js";
+
+/** Starts `node ARGS` as an MCP server, and opens it as a host would. Every answer to a call is checked. */
+export async function launch(args) {
+  const child = spawn(process.execPath, args, { stdio: ["pipe", "pipe", "inherit"] });
+  const closed = once(child, "close");
+  const died = closed.then(() => Promise.reject(new Error(`${args.join(" ")} ended early.`)));
+  let onMessages;
+  let lastId = 0;
+  readMessages(child.stdout, (messages) => onMessages(messages));
+
+  const exchange = (text, listener) =>
+    Promise.race([
+      died,
+      new Promise((resolve, reject) => {
+        onMessages = (messages) => listener(messages, resolve, reject);
+        child.stdin.write(text);
+      }),
+    ]);
+  const ask = (method, params) => exchange(line({ id: ++lastId, method, params }), ([first], done) => first && done());
+
+  /** Makes `count` calls with `width` in flight, and gives the milliseconds that they took. */
+  async function calls(count, width) {
+    const open = new Set();
+    let unsent = count;
+    const topUp = () => {
+      let batch = "";
+      for (; unsent > 0 && open.size < width; unsent--) {
+        open.add(++lastId);
+        batch += line({ id: lastId, method: "tools/call", params: { name: NAME, arguments: argumentsFor(lastId) } });
+      }
+      return batch;
+    };
+    const started = performance.now();
+    await exchange(topUp(), (messages, resolve, reject) => {
+      for (const message of messages) {
+        if (open.delete(message.id) && message.result?.content[0].text === answerFor(argumentsFor(message.id)))
+          continue;
+        return reject(new Error(`Wrong answer: ${JSON.stringify(message)}`));
+      }
+      if (unsent > 0) child.stdin.write(topUp());
+      else if (open.size === 0) resolve();
+    });
+    return performance.now() - started;
+  }
+
+  const clientInfo = { name: "bench", version: "1.0.0" };
+  await ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
+  child.stdin.write(line({ method: "notifications/initialized" }));
+  await ask("tools/list", {});
+  return { calls, peakMiB: () => peakKiB(child.pid) / 1024, close: () => child.stdin.end() && closed };
+}
+
+/** Linux keeps the peak. Elsewhere this is the size now, at the end of the load. */
+function peakKiB(pid) {
+  const status = `/proc/${pid}/status`;
+  if (existsSync(status)) return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, "utf8"))[1]);
+  return Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`], { encoding: "utf8" }));
+}

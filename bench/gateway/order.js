@@ -1,0 +1,28 @@
+// The one tool that every contender serves, and the calls made to it.
+export const NAME = "get_orders";
+export const DESCRIPTION = "A customer's orders in one state.";
+export const STATES = ["pending", "paid", "shipped", "cancelled"];
+export const SCHEMA = {
+  type: "object",
+  properties: {
+    customer: { type: "string", pattern: "^cus_[0-9]{1,12}$" },
+    status: { type: "string", enum: STATES },
+    limit: { type: "integer", minimum: 1, maximum: 100 },
+  },
+  required: ["customer", "status", "limit"],
+};
+
+export const argumentsFor = (id) => ({ customer: `cus_${id}`, status: STATES[id % 4], limit: 1 + (id % 100) });
+export const answerFor = ({ customer, status, limit }) => `${customer} has ${limit} ${status} orders.`;
+
+/** Calls `onMessages` with the messages of each chunk. */
+export function readMessages(stream, onMessages) {
+  let rest = "";
+  stream.setEncoding("utf8").on("data", (chunk) => {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop();
+    onMessages(lines.map((line) => JSON.parse(line)));
+  });
+}
+
+export const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
