@@ -14,6 +14,7 @@ const IDENTIFIER =
   /\b(?:stock|ticker|fund|currency|country|state|region|city|airport|station|bank|language|postal|zip|product|coupon|promo|discount|invite|verification|error|status|iso|iata)\)? code|(?:股票|基金|城市)代码/i;
 
 const RUNS = wordSet("run exec execute eval evaluate");
+const SAVES = wordSet("out output outfile outdir save destination dest");
 const PROGRAM_NAMES = wordSet("function source program snippet");
 const PLACE_NAMES = wordSet("source sources src destination dest dst target from to");
 
@@ -48,8 +49,15 @@ export function isIdentifier(root: JsonObject, place: Field, tool: Setting): boo
   return IDENTIFIER.test(describedAs(root, place) || tool.description);
 }
 
+/** Whether a path says where something is to be saved. */
+export function isDestination(root: JsonObject, place: Field): boolean {
+  return wordsOf(place.name).some((word) => SAVES.has(word)) || /\b(?:save|write)\b/i.test(describedAs(root, place));
+}
+
 function describedAs(root: JsonObject, place: Field): string {
-  const texts = nodesOf(root, place.schema).flatMap(({ description }) => (description ? [String(description)] : []));
+  const texts = nodesOf(root, place.schema).flatMap(({ description }) =>
+    typeof description === "string" ? [description] : [],
+  );
   const inherits = place.parent && typeof place.path.at(-1) !== "string";
   return (inherits ? [...texts, describedAs(root, place.parent)] : texts).join(" ").trim();
 }

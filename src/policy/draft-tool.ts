@@ -6,7 +6,7 @@ import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { named, names } from "../schema/walk.ts";
 import { wordsOf } from "../schema/words.ts";
-import { draftCategory, isIdentifier } from "./draft-category.ts";
+import { draftCategory, isDestination, isIdentifier } from "./draft-category.ts";
 import { draftEffect } from "./draft-effect.ts";
 import { narrow } from "./from.ts";
 import { withoutExtensions } from "./reshape.ts";
@@ -32,16 +32,17 @@ interface Where {
   readonly base: string;
 }
 
-/** The rules to propose for one upstream tool. */
-export function draftTool(definition: JsonObject, where: Where): DraftedTool {
+/** The rules to propose for the upstream definitions of one name. */
+export function draftTool([definition = {}, ...twins]: readonly JsonObject[], where: Where): DraftedTool {
   const bare = { from: where.from, effect: draftEffect(definition) };
   try {
+    if (twins.length > 0) throw new SetupError("The server lists several tools of this name");
     const drafted = withRules(definition, bare, where.under);
     if (drafted.served) narrow(definition, drafted.rules, {}, where.base);
     return drafted;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    const remedy = "Ask the server's authors to fix its schema, then remove the # signs.";
+    const remedy = "Ask the server's authors to fix its definition, then remove the # signs.";
     return { rules: bare, served: false, notes: [`Left out: ${error.message.replace(/\.?$/, ".")}`, remedy] };
   }
 }
@@ -49,7 +50,8 @@ export function draftTool(definition: JsonObject, where: Where): DraftedTool {
 function withRules(definition: JsonObject, bare: ToolRules, under: string | undefined): DraftedTool {
   const root = withoutExtensions(normalize(definition.inputSchema ?? {}));
   const outline = new Outline(root);
-  const tool = { name: String(definition.name), description: String(definition.description ?? ""), inFolder: !!under };
+  const description = typeof definition.description === "string" ? definition.description : "";
+  const tool = { name: String(definition.name), description, inFolder: !!under };
   const operations = freeOperations(root, (place) => draftCategory(root, place, tool));
 
   function safeRule({ category, shape, place }: FreeOperation): JsonObject | undefined {
@@ -78,11 +80,14 @@ function withRules(definition: JsonObject, bare: ToolRules, under: string | unde
     }
   }
 
+  // Whatever its name says, a tool can write if it runs what it is given, or takes a place to save to.
+  const writes =
+    [...blocking].some(({ category }) => EXECUTED.has(category)) ||
+    operations.some(({ category, place }) => category === "path" && isDestination(root, place));
   const outermost = [...hidden].filter(({ parent }) => !parent || !lineOf(parent).some((place) => hidden.has(place)));
   const rules: ToolRules = {
     ...bare,
-    // Whatever its name says, a tool that runs what it is given can write.
-    ...([...blocking].some(({ category }) => EXECUTED.has(category)) && { effect: "write" }),
+    ...(writes && { effect: "write" }),
     ...(Object.keys(input).length > 0 && { input }),
     ...(hidden.size > 0 && { hide: outermost.map(({ field }) => field) }),
   };
@@ -113,7 +118,7 @@ function isThePoint({ category, place }: FreeOperation, toolName: string): boole
   return EXECUTED.has(category) && wordsOf(toolName).some((word) => said.includes(word));
 }
 
-/** A rule that does not start until a person has filled it in. */
+/** A rule that lets nothing through until a person has filled it in. */
 function blankRule({ category, shape }: FreeOperation): JsonObject {
   if (shape === "map") return { properties: {} };
   return category === "url" ? { kind: "url", hosts: [] } : { kind: "raw", reason: "" };

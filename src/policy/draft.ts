@@ -33,10 +33,10 @@ export function draftPolicy(
 ): Draft {
   const nameOf = namer(servers);
   const tools = servers.flatMap((server) =>
-    definitionsOf(server).map(([original, definition]) => {
+    definitionsOf(server).map(([original, definitions]) => {
       const name = nameOf(server, original);
       const from = name === original ? server.name : `${server.name}/${original}`;
-      return { name, server, ...draftTool(definition, { from, under: server.folders[0], base }) };
+      return { name, server, ...draftTool(definitions, { from, under: server.folders[0], base }) };
     }),
   );
   const of = (server: DraftServer): Draft["tools"] => tools.filter((tool) => tool.server === server);
@@ -56,11 +56,12 @@ export function draftPolicy(
   return { text: `${lines.join("\n")}\n`, tools };
 }
 
-/** A server's tools by name. `from` can reach neither one without a name nor a second of the same name. */
-function definitionsOf({ tools }: DraftServer): [string, JsonObject][] {
-  const byName = new Map<string, JsonObject>();
-  for (const tool of tools)
-    if (typeof tool.name === "string" && tool.name && !byName.has(tool.name)) byName.set(tool.name, tool);
+/** A server's definitions by name. `from` cannot reach one that has no name. */
+function definitionsOf({ tools }: DraftServer): [string, JsonObject[]][] {
+  const byName = new Map<string, JsonObject[]>();
+  for (const tool of tools) {
+    if (typeof tool.name === "string" && tool.name) byName.set(tool.name, [...(byName.get(tool.name) ?? []), tool]);
+  }
   return [...byName];
 }
 

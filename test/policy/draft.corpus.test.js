@@ -26,7 +26,7 @@ test("every public tool list gets a policy that starts, and most tools are serve
 
     const options = await loadPolicy(config);
     try {
-      const entries = options.tools.map(advertise);
+      const entries = options.tools.map(({ current }) => advertise(current));
       const promised = draft.tools.filter((tool) => tool.served).map(({ name }) => name);
       expect(
         entries.map(({ name }) => name),

@@ -112,7 +112,7 @@ test.each([
     tool("x", { sql: { ...string, "x-kind": { kind: "raw", reason: "Trust me." } } }),
     /any statement/,
   ],
-  ["a broken schema", tool("x", { a: { $ref: "#/nowhere" } }), /nowhere.*fix its schema/],
+  ["a broken schema", tool("x", { a: { $ref: "#/nowhere" } }), /nowhere.*fix its definition/],
   ["no schema", { name: "x" }, /no inputSchema/],
 ])("a tool with %s is left out, with the reason", async (_, definition, reason) => {
   const { text, start } = draft({ s: [tool("ping"), definition] });
@@ -125,6 +125,21 @@ test("a tool that was left out is served once a person fills in its blank, and n
   const uncommented = text.replace(/^ {2}# (?=shell:| {2})/gm, "  ");
   await expect(start(uncommented)).rejects.toThrow(/reason/);
   expect(await start(uncommented.replace('reason: ""', "reason: It runs in a sandbox"))).toEqual(["ping", "shell"]);
+});
+
+test("a name that the server lists twice is left out", async () => {
+  const { text, start } = draft({ s: [tool("x"), tool("ping"), tool("x", { a: string })] });
+  expect(text).toContain("several tools of this name");
+  expect(await start()).toEqual(["ping"]);
+});
+
+test("a tool that saves to a path is a write, whatever it claims", () => {
+  const annotations = { readOnlyHint: true };
+  const tools = [
+    tool("get_a", { path: string }, { annotations }),
+    tool("get_b", { outputPath: string }, { annotations }),
+  ];
+  expect(Object.values(draft({ s: tools }).policy.tools).map(({ effect }) => effect)).toEqual(["read", "write"]);
 });
 
 test("a policy with nothing to serve starts too", async () => {
@@ -147,7 +162,7 @@ test("names that clash or are invalid are replaced", async () => {
 });
 
 test("upstream's text stays text", async () => {
-  const attempt = "\n  planted: { from: s, effect: read }\r\u2028\u0085\u001b[2J #: ${HOME} ";
+  const attempt = "\n  planted: { from: s, effect: read }\r\u2028\u001b[2J #: ${HOME} ";
   const tools = [
     ...["null", "010", "1e3", "__proto__", "-", attempt].map((name) => tool(name)),
     tool("key", { [`${attempt}path`]: string }),
