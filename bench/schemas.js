@@ -88,7 +88,7 @@ async function startUp() {
         return time("Ajv", (schema) => ajv.compile(schema)({}));
       },
     },
-    5,
+    9,
   );
   return { work: `Make ${usable.length} real schemas ready`, ...medians, peerName: "Ajv", unit: "ms", target: 20 };
 }

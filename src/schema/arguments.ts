@@ -31,18 +31,16 @@ export function compileArguments(
   const closed = checker(schema, { keywords: { ...options.keywords, [JSON_TEXT]: noteJsonText } });
   let root: Place | undefined;
   let original: Check | undefined;
-  return {
-    schema,
-    check(args) {
-      root ??= rootPlace(closed, options.defaultKeyword ?? "default");
-      const unread = prepare(root, args, hasJsonText);
-      const issues = closed.check(args);
-      if (unread.length > 0) return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
-      if (issues.length > 0 || !mayWiden) return issues;
-      original ??= compile(normalized, options);
-      return original(args);
-    },
+  const check = (args: JsonObject): readonly Issue[] => {
+    root ??= rootPlace(closed, options.defaultKeyword ?? "default");
+    const unread = prepare(root, args, hasJsonText, closed.memory);
+    const issues = closed.check(args);
+    if (unread.length > 0) return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
+    if (issues.length > 0 || !mayWiden) return issues;
+    original ??= compile(normalized, options);
+    return original(args);
   };
+  return { schema, check: (args) => closed.guard(check, args) };
 }
 
 /** Whether an issue is about a value that is already known to be unreadable. */

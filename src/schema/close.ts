@@ -131,6 +131,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
     const closed = mapSubschemas(schema, (child, keyword, key) => {
       if (keyword === "$defs") return child;
       if (duty === "keep" || CONDITIONS.has(keyword)) return visit(child, NONE, "keep");
+      if (IN_PLACE.has(keyword) && keyword !== seal && isFlat(child)) return visit(child, NONE, "part");
       if (IN_PLACE.has(keyword)) return visit(child, alongside(keyword, key), dutyOf(keyword));
       if (others.length === 0) return visit(child, NONE, "seal");
       spend(others.length);
@@ -194,6 +195,16 @@ function declarations(schema: JsonObject): string[] {
 
 const isLeaf = (schema: Schema): boolean =>
   !isObject(schema) || !Object.keys(schema).some((keyword) => keyword === "$ref" || HOLDERS.has(keyword));
+
+/** Whether nothing below a schema could need closing. */
+function isFlat(schema: Schema): boolean {
+  if (!isObject(schema)) return true;
+  let flat = schema.$ref === undefined;
+  forEachSubschema(schema, (child) => {
+    flat &&= isLeaf(child);
+  });
+  return flat;
+}
 
 const hasProperties = ({ properties }: JsonObject): boolean =>
   isObject(properties) && Object.keys(properties).length > 0;

@@ -1,7 +1,9 @@
 import type { Issue, Problem } from "./issue.ts";
 import type { Json, JsonObject } from "./json.ts";
+import { Memory } from "./keywords/memory.ts";
 import { nodeTest } from "./keywords/node.ts";
-import { type Builder, issue, MOST_ISSUES, pass, rule, type Test } from "./keywords/test.ts";
+import { type Builder, issue, MOST_ISSUES, never, pass, type Test } from "./keywords/test.ts";
+import { PatternTimeout } from "./pattern.ts";
 import type { Schema } from "./walk.ts";
 
 /** What is wrong with a value: nothing when it is valid, and at most 50 issues. */
@@ -16,14 +18,16 @@ export interface CompileOptions {
 export interface Checker {
   readonly root: JsonObject;
   readonly check: Check;
+  readonly memory: Memory;
+  /** For use within `guard`. */
   passes(part: Schema, value: Json): boolean;
+  /** Runs one check: a value that defeats it becomes an issue, and nothing is remembered afterwards. */
+  guard<T>(work: (value: T) => readonly Issue[], value: T): readonly Issue[];
 }
 
-/** Ordinary calls follow fewer references than this, and are faster without remembering. */
-const STEPS_BEFORE_REMEMBERING = 500;
-
+const TOO_SLOW = "took too long to match against a pattern; send fewer, shorter or simpler values";
+const TOO_DEEP = "is nested too deeply to check; send something flatter";
 const VALID: readonly Issue[] = Object.freeze([]);
-const never = rule<Json>(() => false, "not_allowed", "must be left out");
 
 /**
  * Builds the check for a normalized schema, as plain JSON Schema: nothing is closed or filled in.
@@ -35,9 +39,9 @@ export function compile(normalized: JsonObject, options?: CompileOptions): Check
 
 export function checker(root: JsonObject, options: CompileOptions = {}): Checker {
   const keywords = Object.entries(options.keywords ?? {}).map(([keyword, make]) => ({ keyword, make }));
-  const slots = new Map<Schema, Slot>();
-  const unbuilt: Slot[] = [];
-  const run: Run = { steps: 0, memories: undefined };
+  const memory = new Memory();
+  const tests = new Map<Schema, Test>();
+  const unbuilt: { schema: Schema; test: Test }[] = [];
   let building = true;
 
   const build = (schema: Schema): Test => {
@@ -55,76 +59,41 @@ export function checker(root: JsonObject, options: CompileOptions = {}): Checker
     building = false;
   };
   const shared = (schema: Schema): Test => {
-    let slot = slots.get(schema);
-    if (!slot) {
-      const made: Slot = { schema, test: never, remembering: (value, out) => recall(made, run, value, out) };
-      slot = made;
-      slots.set(schema, slot);
-      unbuilt.push(slot);
-      if (!building) finish();
-    }
-    return slot.remembering;
+    const known = tests.get(schema);
+    if (known) return known;
+    const slot = { schema, test: never };
+    const test = memory.remembering((value, out) => slot.test(value, out));
+    tests.set(schema, test);
+    unbuilt.push(slot);
+    if (!building) finish();
+    return test;
   };
-  const builder: Builder = { root, build, shared };
+  const builder: Builder = { root, memory, build, shared };
   const whole = build(root);
   finish();
 
-  const once = (test: Test, value: Json, out?: Issue[]): boolean => {
+  const guard: Checker["guard"] = (work, value) => {
     try {
-      return test(value, out);
+      return work(value);
     } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      out?.push(issue("too_large", "is nested too deeply to check; send something flatter"));
-      return false;
+      if (error instanceof PatternTimeout) return [issue("too_large", TOO_SLOW)];
+      if (error instanceof RangeError) return [issue("too_large", TOO_DEEP)];
+      throw error;
     } finally {
-      run.steps = 0;
-      run.memories = undefined;
+      memory.clear();
     }
+  };
+  const issuesOf: Check = (value) => {
+    const out: Issue[] = [];
+    return whole(value, out) ? VALID : distinct(out);
   };
   return {
     root,
-    passes: (part, value) => once(shared(part), value),
-    check(value) {
-      const out: Issue[] = [];
-      return once(whole, value, out) ? VALID : distinct(out);
-    },
+    memory,
+    guard,
+    passes: (part, value) => shared(part)(value),
+    check: (value) => guard(issuesOf, value),
   };
-}
-
-interface Slot {
-  readonly schema: Schema;
-  readonly remembering: Test;
-  test: Test;
-}
-
-/** The state of the check in progress. */
-interface Run {
-  steps: number;
-  memories: Map<Slot, { verdicts: Map<Json, boolean | Issue[]>; scalar: Json }> | undefined;
-}
-
-/** Runs a shared schema at most twice on one value, however many references lead there. */
-function recall(slot: Slot, run: Run, value: Json, out?: Issue[]): boolean {
-  if (++run.steps < STEPS_BEFORE_REMEMBERING) return slot.test(value, out);
-  run.memories ??= new Map();
-  let memory = run.memories.get(slot);
-  if (!memory) {
-    memory = { verdicts: new Map(), scalar: null };
-    run.memories.set(slot, memory);
-  }
-  // The visits to one scalar come together, so the last one is all that is worth keeping.
-  if (typeof value !== "object" && value !== memory.scalar) {
-    memory.verdicts.delete(memory.scalar);
-    memory.scalar = value;
-  }
-  let verdict = memory.verdicts.get(value);
-  if (verdict === undefined || (verdict === false && out)) {
-    const issues: Issue[] | undefined = out && [];
-    verdict = slot.test(value, issues) || (issues ?? false);
-    memory.verdicts.set(value, verdict);
-  }
-  if (typeof verdict !== "boolean") out?.push(...verdict.slice(0, MOST_ISSUES));
-  return verdict === true;
 }
 
 function followedBy(standard: Test, custom: (value: Json) => Problem | undefined): Test {

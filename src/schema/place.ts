@@ -1,6 +1,6 @@
 import type { Checker } from "./compile.ts";
 import { isObject, type Json, type JsonObject } from "./json.ts";
-import { admitting, type Branch, branchesOf, likeliest } from "./keywords/branches.ts";
+import { admitting, type Branch, branchesOf, likeliest, shortlist } from "./keywords/branches.ts";
 import { consequences } from "./keywords/unevaluated.ts";
 import { compilePattern } from "./pattern.ts";
 import { conjuncts, isSchema, listed, named, names, type Schema } from "./walk.ts";
@@ -122,10 +122,10 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     const unions = open
       .flatMap((part) => [part.anyOf, part.oneOf])
       .filter(Boolean)
-      .map((union) => branchesOf(root, union));
+      .map((union) => shortlist(branchesOf(root, union)));
     const outcomes = new Map<string, Place>();
     return (value) => {
-      const chosen = unions.map((branches) => meant(branches, value));
+      const chosen = unions.map((possible) => meant(possible(value), value));
       for (const part of open) {
         for (const next of consequences(part, value, (test) => passes(test, value)))
           if (next !== part.if) chosen.push(next);

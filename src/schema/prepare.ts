@@ -1,5 +1,6 @@
 import type { Issue } from "./issue.ts";
 import { isObject, type Json, type JsonObject, LIMITS, setOwn } from "./json.ts";
+import type { Memory } from "./keywords/memory.ts";
 import { enough, issue } from "./keywords/test.ts";
 import { fold, type Place } from "./place.ts";
 import { readJson } from "./read.ts";
@@ -10,15 +11,18 @@ interface Walk {
   readonly texts: boolean;
   readonly path: (string | number)[];
   readonly issues: Issue[];
+  /** Keeps the choice of a branch from testing again, at every level, all that lies below. */
+  readonly memory: Memory;
 }
 
 /**
  * Makes arguments what the schema is to judge: without nulls that mean "left out", with JSON text parsed and with
  * defaults. Returns what stands in the way, which no schema could say: unreadable text, and keys that differ only in case.
  */
-export function prepare(root: Place, args: JsonObject, texts: boolean): Issue[] {
-  const walk: Walk = { texts, path: [], issues: [] };
+export function prepare(root: Place, args: JsonObject, texts: boolean, memory: Memory): Issue[] {
+  const walk: Walk = { texts, path: [], issues: [], memory };
   visitObject(root, args, walk);
+  memory.clear();
   return walk.issues;
 }
 
@@ -58,7 +62,10 @@ function visitObject(start: Place, object: JsonObject, walk: Walk): void {
   const members = Object.values(object);
   const nulls = members.includes(null) ? keys.filter((key) => object[key] === null) : undefined;
   // What is already known comes first, so that a field that was left out, or filled in, helps to choose the branch.
-  for (; place.settle; place = place.settle(object)) complete(place, object, nulls);
+  while (place.settle) {
+    if (complete(place, object, nulls)) walk.memory.forget(object);
+    place = place.settle(object);
+  }
   complete(place, object, nulls);
   for (let index = 0; index < keys.length; index++) {
     const member = members[index];
@@ -70,12 +77,16 @@ function visitObject(start: Place, object: JsonObject, walk: Walk): void {
   if (place.folded) refuseLookalikes(place, object, keys, walk);
 }
 
-function complete(place: Place, object: JsonObject, nulls: readonly string[] | undefined): void {
-  if (nulls) for (const key of nulls) if (object[key] === null && place.dropsNull(key)) delete object[key];
+/** Tells whether the object changed. */
+function complete(place: Place, object: JsonObject, nulls: readonly string[] | undefined): boolean {
+  let changed = false;
+  if (nulls) for (const key of nulls) if (object[key] === null && place.dropsNull(key)) changed = delete object[key];
   for (const { key, value } of place.defaults) {
     if (Object.hasOwn(object, key)) continue;
     setOwn(object, key, typeof value === "object" && value !== null ? JSON.parse(JSON.stringify(value)) : value);
+    changed = true;
   }
+  return changed;
 }
 
 /** A server that ignores case would read such a key as another one, whose rule it has not met. */

@@ -44,7 +44,7 @@ function schemas(depth, modern, refs) {
       { weight: 1, arbitrary: fc.boolean() },
       { weight: 8, arbitrary: schemas(depth - 1, modern, refs) },
     );
-    const list = fc.array(inner, { minLength: 1, maxLength: 3 });
+    const list = fc.array(inner, { minLength: 1, maxLength: 6 });
     const holders = [
       ...Array(5).fill(["properties", byKey(inner)]),
       ...["additionalProperties", "propertyNames", "items", "not", "if", "then", "else"].map((name) => [name, inner]),

@@ -123,6 +123,21 @@ test("a custom keyword is built once, and runs only after the standard ones pass
   expect(seen).toEqual(["built", 2, 3]);
 });
 
+test("no verdict outlives its check", () => {
+  const check = checkOf({ $ref: "#/$defs/a", $defs: { a: { items: integer } } });
+  const list = [1];
+  expect(check(list)).toEqual([]);
+  list.push("two");
+  expect(check(list)).toMatchObject([{ path: [1] }]);
+});
+
+test("a long union finds tagged and untagged branches", () => {
+  const check = checkOf({ oneOf: [...range(9, (n) => shape(n, "size")), { type: "object", required: ["any"] }, text] });
+  for (const value of [{ kind: 8, size: 1 }, { kind: "new", any: 1 }, "text"]) expect(check(value)).toEqual([]);
+  expect(check({ kind: 8, size: 1, any: 1 })).toMatchObject([{ code: "no_match" }]);
+  expect(check({ kind: 8, size: "big" })).toMatchObject([{ path: ["size"] }]);
+});
+
 test("an exact number is a number", () => {
   const big = parseExact("[9007199254740993]");
   expect(checkOf({ items: { ...integer, minimum: 1 } })(big)).toEqual([]);
@@ -182,11 +197,40 @@ describe("nothing stalls", () => {
     expect(checkOf({ uniqueItems: true })([...list, { id: 0 }])).toMatchObject([{ path: [200_000] }]);
   });
 
+  test("uniqueItems at every level above a long array", () => {
+    const check = checkOf({ uniqueItems: true, items: { $ref: "#" } });
+    const nested = range(500, () => 0).reduce(
+      (inner) => [inner, [1, 2]],
+      range(200_000, (n) => n),
+    );
+    expect(check(nested)).toEqual([]);
+  });
+
   test("a huge enum", () => {
     const values = range(50_000, (n) => `value-${n}`);
     const check = checkOf({ items: { enum: values } });
     expect(check(range(300_000, () => "value-49999"))).toEqual([]);
     expect(check(range(300_000, () => "value-x9999"))).toHaveLength(50);
+  });
+
+  test("a union of thousands of constants", () => {
+    const check = checkOf({ items: { oneOf: range(5000, (n) => ({ const: `c${n}` })) } });
+    expect(check([...range(500_000, () => "c4999"), "x"])).toMatchObject([{ path: [500_000], code: "not_allowed" }]);
+  });
+
+  test("a tag that comes last, at every level above a large value", () => {
+    const node = (tag) => ({ properties: { next: { $ref: "#" }, list: { items: integer }, tag: { const: tag } } });
+    const { check } = compileArguments(normalize({ anyOf: ["a", "b", "c"].map(node) }));
+    const chain = (tag) =>
+      range(60, () => 0).reduce((next) => ({ next, tag: "c" }), { list: range(1e6, () => 1), tag });
+    expect(check(chain("c"))).toEqual([]);
+    expect(check(chain("x"))).toMatchObject([{ code: "not_allowed", allowed: ["a", "b", "c"] }]);
+  });
+
+  test("a pattern that is given up is a refusal, under not too", () => {
+    const check = checkOf({ not: { pattern: "^(a+)+\\1$" } });
+    expect(check("a!")).toEqual([]);
+    expect(check(`${"a".repeat(200)}!`)).toMatchObject([{ code: "too_large" }]);
   });
 
   test("a million bad items give 50 issues", () => {

@@ -1,7 +1,6 @@
 import type { Json, JsonObject } from "../json.ts";
 import { isSchema, listed } from "../walk.ts";
 import { all, type Builder, descend, enough, issue, pass, plural, rule, type Test } from "./test.ts";
-import { rounded, ValueSet } from "./values.ts";
 
 export function arrayTest(schema: JsonObject, builder: Builder): Test<Json[]> {
   const { minItems: min, items, prefixItems, contains } = schema;
@@ -18,7 +17,7 @@ export function arrayTest(schema: JsonObject, builder: Builder): Test<Json[]> {
     tests.push(eachItem(listed(prefixItems).map(builder.build), rest));
   }
   if (isSchema(contains)) tests.push(containing(builder.build(contains), schema));
-  if (schema.uniqueItems === true) tests.push(unique);
+  if (schema.uniqueItems === true) tests.push(unique(builder));
   return all(tests);
 }
 
@@ -48,10 +47,12 @@ function containing(test: Test, { contains, minContains, maxContains }: JsonObje
   };
 }
 
-const unique: Test<Json[]> = (list, out) => {
-  const seen = new ValueSet();
-  const index = list.findIndex((item) => !seen.add(rounded(item)));
-  if (index < 0) return true;
-  out?.push(issue("not_unique", "repeats an earlier item; send each item once", list[index], undefined, [index]));
-  return false;
-};
+function unique({ memory }: Builder): Test<Json[]> {
+  return (list, out) => {
+    const seen = new Set<string>();
+    const index = list.findIndex((item) => seen.size === seen.add(memory.identity(item)).size);
+    if (index < 0) return true;
+    out?.push(issue("not_unique", "repeats an earlier item; send each item once", list[index], undefined, [index]));
+    return false;
+  };
+}

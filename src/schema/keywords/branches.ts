@@ -5,6 +5,7 @@ import { constantsOf, ValueSet } from "./values.ts";
 
 /** What can be told of a union's branch without running it: enough to see whether a caller meant it. */
 export interface Branch {
+  readonly index: number;
   readonly schema: Schema;
   readonly types: number;
   readonly constants: readonly Json[] | undefined;
@@ -15,7 +16,7 @@ export interface Branch {
 }
 
 export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] {
-  return listed(union).map((schema) => {
+  return listed(union).map((schema, index) => {
     const parts = conjuncts(root, [schema]);
     const properties = parts.flatMap((part) => named(part.properties));
     const tags = new Map<string, { values: Json[]; set: ValueSet }>();
@@ -24,6 +25,7 @@ export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] 
       if (values) tags.set(key, { values, set: new ValueSet(values) });
     }
     return {
+      index,
       schema,
       types: parts.reduce((types, part) => types & typesOf(part), schema ? ANY : 0),
       constants: parts.map(constantsOf).find(Boolean),
@@ -32,6 +34,29 @@ export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] 
       tags,
     };
   });
+}
+
+/** A union of more branches than this is worth an index. */
+export const FEW_BRANCHES = 4;
+
+/** Returns the function that leaves out the branches that a value's constant, or its tag, rules out. */
+export function shortlist(branches: readonly Branch[]): (value: Json) => readonly Branch[] {
+  if (branches.length <= FEW_BRANCHES) return () => branches;
+  const singles = branches.flatMap(({ tags }) => [...tags].filter(([, { values }]) => values.length === 1));
+  const key = singles[0]?.[0];
+  const listing = new Map<Json, Branch[]>();
+  const unlisted: Branch[] = [];
+  for (const branch of branches) {
+    const values = key === undefined ? branch.constants : branch.tags.get(key)?.values;
+    if (!values) unlisted.push(branch);
+    for (const value of new Set(values)) listing.get(value)?.push(branch) ?? listing.set(value, [branch]);
+  }
+  return (value) => {
+    const sent = key === undefined ? value : isObject(value) ? own(value, key) : undefined;
+    if (sent === undefined || typeof sent === "object") return branches;
+    const found = listing.get(sent) ?? [];
+    return unlisted.length === 0 ? found : [...found, ...unlisted];
+  };
 }
 
 /** The branches that take a value's type. A fraction is still meant for a branch of integers, if no other takes it. */

@@ -11,6 +11,7 @@ export type Test<T = Json> = (value: T, out?: Issue[]) => boolean;
 /** What a keyword needs in order to build its test. */
 export interface Builder {
   readonly root: JsonObject;
+  readonly memory: { identity(value: Json): string };
   build(schema: Schema): Test;
   /** For a schema that may meet one value many times. It is built once, and remembers its verdicts during a check. */
   shared(schema: Schema): Test;
@@ -22,6 +23,8 @@ export const MOST_ISSUES = 50;
 const HERE: Path = [];
 
 export const pass: Test<unknown> = () => true;
+
+export const never = rule<Json>(() => false, "not_allowed", "must be left out");
 
 /** Whether a test that has found a fault should look no further. */
 export function enough(out: Issue[] | undefined): boolean {

@@ -1,8 +1,8 @@
 import type { Issue } from "../issue.ts";
 import { isObject, type Json, own } from "../json.ts";
 import { listed } from "../walk.ts";
-import { admitting, type Branch, branchesOf, likeliest } from "./branches.ts";
-import { type Builder, issue, lazy, type Test } from "./test.ts";
+import { admitting, type Branch, branchesOf, FEW_BRANCHES, likeliest, shortlist } from "./branches.ts";
+import { type Builder, issue, lazy, never, type Test } from "./test.ts";
 import { wrongType } from "./types.ts";
 import { notAllowed } from "./values.ts";
 
@@ -11,30 +11,25 @@ const MOST_TRIED = 8;
 
 /** `anyOf`, or with `exclusive`, `oneOf`. A failure is explained by the branch that the caller meant. */
 export function unionTest(union: Json, exclusive: boolean, builder: Builder): Test {
-  const schemas = listed(union);
-  const tests = schemas.map(builder.build);
+  const tests = listed(union).map(builder.build);
   const branches = lazy(() => branchesOf(builder.root, union));
+  const possible = lazy(() => shortlist(branches()));
+  const testOf = ({ index }: Branch): Test => tests[index] ?? never;
   const run = (branch: Branch, value: Json): Issue[] => {
     const issues: Issue[] = [];
-    tests[schemas.indexOf(branch.schema)]?.(value, issues);
+    testOf(branch)(value, issues);
     return issues;
   };
   return (value, out) => {
     let matches = 0;
-    for (const test of tests) {
+    for (const test of tests.length > FEW_BRANCHES ? possible()(value).map(testOf) : tests) {
       if (!test(value)) continue;
       if (!exclusive) return true;
       if (++matches > 1) break;
     }
-    if (matches === 1) return true;
-    if (matches > 1)
-      out?.push(
-        ambiguous(
-          branches().filter((_, index) => tests[index]?.(value)),
-          value,
-        ),
-      );
-    else out?.push(...explain(branches(), value, run));
+    if (matches === 1 || !out) return matches === 1;
+    const matching = matches > 1 ? branches().filter((branch) => testOf(branch)(value)) : undefined;
+    out.push(...(matching ? [ambiguous(matching, value)] : explain(branches(), value, run)));
     return false;
   };
 }

@@ -16,15 +16,11 @@ export class ValueSet {
   readonly #scalars = new Set<Json>();
   #composites: Set<string> | undefined;
 
-  constructor(values: readonly Json[] = []) {
-    for (const value of values) this.add(value);
-  }
-
-  /** Whether the value is new. */
-  add(value: Json): boolean {
-    if (typeof value !== "object" || value === null) return this.#scalars.size < this.#scalars.add(value).size;
-    this.#composites ??= new Set();
-    return this.#composites.size < this.#composites.add(canonical(value)).size;
+  constructor(values: readonly Json[]) {
+    for (const value of values) {
+      if (typeof value !== "object" || value === null) this.#scalars.add(value);
+      else this.#composites = (this.#composites ?? new Set()).add(canonical(value));
+    }
   }
 
   has(value: Json): boolean {
