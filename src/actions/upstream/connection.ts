@@ -2,6 +2,7 @@ import type { Progress } from "../../boundary/tool.ts";
 import { parseExact } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
+import { InFlight } from "../../wire/in-flight.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
 import { CODE, errorMessage, idText, notificationMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
 import type { Connect, Transport } from "./transport.ts";
@@ -40,7 +41,7 @@ export class Connection {
   served = false;
   readonly #events: ConnectionEvents;
   readonly #transport: Transport;
-  readonly #waiters = new Map<unknown, Waiter>();
+  #waiters = new InFlight<Waiter>();
   readonly #cancelled = new Set<unknown>();
   #lastId = 0;
   #notes = 0;
@@ -68,7 +69,7 @@ export class Connection {
       waiter.onError(this.#ended);
     } else {
       this.#transport.send(`{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`);
-      this.#waiters.set(id, waiter);
+      this.#waiters.add(id, waiter);
     }
     return id;
   }
@@ -90,7 +91,7 @@ export class Connection {
 
   /** Says whether the request was still waiting. */
   cancel(id: number): boolean {
-    if (!this.#waiters.delete(id)) return false;
+    if (!this.#waiters.take(id)) return false;
     if (this.#cancelled.size >= MAX_CANCELLED) this.#cancelled.clear();
     this.#cancelled.add(id);
     this.notify("cancelled", `{"requestId":${id}}`);
@@ -129,9 +130,8 @@ export class Connection {
   }
 
   #take(id: unknown): Waiter | undefined {
-    const waiter = this.#waiters.get(id);
-    if (waiter) this.#waiters.delete(id);
-    else if (!this.#cancelled.delete(id)) {
+    const waiter = typeof id === "number" ? this.#waiters.take(id) : undefined;
+    if (!waiter && !this.#cancelled.delete(id)) {
       this.#note(`answered id ${cut(idText(id) ?? "null", 64)}, for which no request is waiting; ignored`);
     }
     return waiter;
@@ -147,7 +147,7 @@ export class Connection {
   }
 
   #progress({ progressToken, progress, total, message }: JsonObject): void {
-    if (typeof progress !== "number") return;
+    if (typeof progress !== "number" || typeof progressToken !== "number") return;
     this.#waiters.get(progressToken)?.onProgress?.({
       progress,
       ...(typeof total === "number" && { total }),
@@ -159,7 +159,7 @@ export class Connection {
     this.#ended = new Ended(reason);
     this.#events.onEnd(reason);
     for (const waiter of this.#waiters.values()) waiter.onError(this.#ended);
-    this.#waiters.clear();
+    this.#waiters = new InFlight();
   }
 
   /** A chatty server must not fill the log. */

@@ -5,6 +5,7 @@ import { McpResult } from "../../boundary/result.ts";
 import type { Progress } from "../../boundary/tool.ts";
 import { isObject } from "../../schema/json.ts";
 import { messageOf } from "../../schema/setup-error.ts";
+import { InFlight } from "../../wire/in-flight.ts";
 import {
   CODE,
   type Era,
@@ -41,7 +42,7 @@ export class Dispatcher {
   readonly #boundary: Boundary;
   readonly #conversation: Conversation;
   readonly #unwatch: () => void;
-  readonly #calls = new Map<string, Stop>();
+  readonly #calls = new InFlight<Stop>();
   readonly #subscriptions = new Map<string, Subscription>();
   /** Where a legacy client hears of changes, once it has sent `initialize`. */
   #legacy: Channel | undefined;
@@ -94,7 +95,7 @@ export class Dispatcher {
 
   #handle(request: Request, channel: Channel): void {
     const { id, method, params } = request;
-    if (this.#calls.has(id) || this.#subscriptions.has(id)) {
+    if (this.#calls.get(id) || this.#subscriptions.has(id)) {
       throw new RpcError(CODE.invalidRequest, "A request with this id is still open. Give each request its own id.");
     }
     const era = eraOf(params);
@@ -125,9 +126,9 @@ export class Dispatcher {
     const stop = new Stop();
     const token = progressTokenOf(params);
     const onProgress = token === undefined ? undefined : this.#relayProgress(id, token, stop, channel);
-    this.#calls.set(id, stop);
+    this.#calls.add(id, stop);
     this.#conversation.call(name, params.arguments, { signal: stop, onProgress }).then((outcome) => {
-      this.#calls.delete(id);
+      this.#calls.take(id);
       channel.answer(stop.aborted && !this.#closed ? undefined : this.#answerTo(id, name, outcome, era));
     });
   }
