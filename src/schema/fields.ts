@@ -26,7 +26,7 @@ export interface Child {
 
 /** Past this many places, a shared definition is no longer listed again under each path that reaches it. */
 const IN_FULL = 2_000;
-const MOST = 200_000;
+const MOST = 100_000;
 
 /**
  * Every place in the arguments of a normalised schema, shallowest first. A recursive definition is entered once.

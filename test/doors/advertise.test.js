@@ -85,6 +85,12 @@ test("an object in parts is shown whole and closed", () => {
   expect(schema).toEqual(object({ a: string, b: string }, { required: ["b"], additionalProperties: false }));
 });
 
+test("an object in thousands of parts is shown whole", () => {
+  const allOf = Array.from({ length: 5000 }, (_, at) => object({ [`k${at}`]: string }));
+  const { inputSchema } = advertise({ name: "t", description: "", effect: "read", schema: { allOf } });
+  expect(Object.keys(inputSchema.properties)).toHaveLength(5000);
+});
+
 test("recursion ends in an open object", () => {
   const node = { $ref: "#/$defs/Node" };
   const { tree } = shown(object({ tree: node }, { $defs: { Node: object({ id: string, next: node }) } })).properties;

@@ -39,13 +39,24 @@ const othersOf = (node: JsonObject): Json => (node.patternProperties ? true : (n
 
 /** One object that accepts what any of the branches does. */
 function cover(branches: JsonObject[]): JsonObject {
-  const keys = [...new Set(branches.flatMap((branch) => Object.keys(propertiesOf(branch))))];
-  const choices = (key: string): Json[] => branches.map((branch) => own(propertiesOf(branch), key) ?? othersOf(branch));
+  const declared = new Map<string, Json[]>();
+  for (const [key, schema] of branches.flatMap((branch) => Object.entries(propertiesOf(branch)))) {
+    declared.get(key)?.push(schema) ?? declared.set(key, [schema]);
+  }
+  const open = branches.filter((branch) => othersOf(branch) !== false);
+  const undeclared = (key: string): Json[] => {
+    const lacks = (branch: JsonObject): boolean => !Object.hasOwn(propertiesOf(branch), key);
+    return open.some((branch) => othersOf(branch) === true && lacks(branch))
+      ? [true]
+      : open.filter(lacks).map(othersOf);
+  };
   const required = branches.map(requiredOf).reduce((shared, next) => shared.filter((key) => next.includes(key)));
   return {
-    properties: Object.fromEntries(keys.map((key) => [key, either(choices(key))])),
+    properties: Object.fromEntries(
+      [...declared].map(([key, schemas]) => [key, either([...schemas, ...undeclared(key)])]),
+    ),
     ...(required.length > 0 && { required }),
-    ...(branches.every((branch) => othersOf(branch) === false) && { additionalProperties: false }),
+    ...(open.length === 0 && { additionalProperties: false }),
   };
 }
 

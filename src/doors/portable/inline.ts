@@ -3,7 +3,7 @@ import { holds, schemasIn, typesOf } from "../../schema/holds.ts";
 import { isObject, type JsonObject, LIMITS } from "../../schema/json.ts";
 import { forEachSubschema, IN_PLACE, mapSubschemas, named, resolveRef, type Schema } from "../../schema/walk.ts";
 import { shownKeywords } from "./keywords.ts";
-import { merge } from "./merge.ts";
+import { mergeAll } from "./merge.ts";
 import { withNote } from "./notes.ts";
 
 /** The most text that copies of definitions may add. */
@@ -69,7 +69,7 @@ function attempt(root: JsonObject, depth: number): { schema: Schema; spent: numb
       shown,
       node.unevaluatedProperties === false ? sealOf(root, node) : true,
     ];
-    return parts.reduce(merge, {});
+    return mergeAll([{}, ...parts]);
   }
 
   return { schema: rewrite(root, 0), spent };

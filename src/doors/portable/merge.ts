@@ -6,7 +6,7 @@ import { NOTES, patternNote, withNote } from "./notes.ts";
 
 type Rule = (first: Json, second: Json) => Json;
 
-const subschemas: Rule = (a, b) => [a, b].flatMap(schemasIn).reduce(merge, true);
+const subschemas: Rule = (a, b) => mergeAll([a, b].flatMap(schemasIn));
 
 /** How to meet both settings of a keyword. Where there is no rule the second stands, which only widens. */
 const RULES: Readonly<Record<string, Rule>> = {
@@ -58,6 +58,12 @@ export function merge(first: Schema, second: Schema): Schema {
     merged.type = types.length === 1 ? types[0] : types;
   }
   return Array.isArray(merged.enum) && merged.enum.length === 0 ? false : settleUnion(merged);
+}
+
+/** Merges by halves, since one by one would copy the growing result again for each part. */
+export function mergeAll(parts: readonly Schema[]): Schema {
+  const half = parts.length >> 1;
+  return half === 0 ? (parts[0] ?? true) : merge(mergeAll(parts.slice(0, half)), mergeAll(parts.slice(half)));
 }
 
 function byKey(a: Json, b: Json): Json {
