@@ -37,7 +37,7 @@ export function isClosedValue(root: JsonObject, schema: Schema): boolean {
   return tests.every((test) => holds(root, (node) => listsValues(node) || test(node))(schema));
 }
 
-function neverNegative({ type, minimum, exclusiveMinimum }: JsonObject): boolean {
+export function neverNegative({ type, minimum, exclusiveMinimum }: JsonObject): boolean {
   if (typeof minimum === "number" && minimum >= 0) return true;
   return typeof exclusiveMinimum === "number" && exclusiveMinimum >= (type === "integer" ? -1 : 0);
 }
