@@ -1,11 +1,15 @@
 export type { AuditOption, AuditRecord } from "./audit/open.ts";
+export type { ApprovalRequest } from "./boundary/approvals.ts";
+export type { Approver } from "./boundary/ask.ts";
 export { type Boundary, type BoundaryOptions, createBoundary } from "./boundary/boundary.ts";
-export type { CallOptions } from "./boundary/call.ts";
+export type { CallOptions } from "./boundary/chat.ts";
 export type { Conversation, ConversationOptions } from "./boundary/conversation.ts";
 export { type ArgsOf, defineTool, type ToolDefinition } from "./boundary/define.ts";
+export type { DryRun } from "./boundary/dry-run.ts";
 export { ToolError } from "./boundary/failure.ts";
 export type { Detail, Outcome, Rejection, RejectionCode } from "./boundary/rejection.ts";
-export type { Principal, Progress, RunContext, Tool } from "./boundary/tool.ts";
+export type { SecretSource } from "./boundary/secrets.ts";
+export type { Principal, Progress, RuleContext, RunContext, Tool } from "./boundary/tool.ts";
 export { files } from "./kinds/files.ts";
 export { kind } from "./kinds/zod.ts";
 export { SetupError } from "./schema/setup-error.ts";

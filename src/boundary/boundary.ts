@@ -1,47 +1,168 @@
-import { join } from "node:path";
+import { randomBytes } from "node:crypto";
+import { join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { type AuditOption, openLog } from "../audit/open.ts";
-import type { Core } from "./call.ts";
+import { protect } from "../kinds/path.ts";
+import { count, record, text, texts } from "../schema/build.ts";
+import { requireKnownKeys, requireShape } from "../schema/declared.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { folderOf, keptSecret, makeFolder } from "../store/folder.ts";
+import { openStore } from "../store/open.ts";
+import { Approvals } from "./approvals.ts";
+import { type Approver, askingThrough } from "./ask.ts";
+import type { Core } from "./chat.ts";
 import { Conversation, type ConversationOptions } from "./conversation.ts";
+import { naming } from "./make.ts";
+import { Marks } from "./marks.ts";
+import { checkSources } from "./origins.ts";
+import { Redactor } from "./redactor.ts";
 import { Retries } from "./retries.ts";
-import type { Tool } from "./tool.ts";
+import { type SecretSource, Secrets } from "./secrets.ts";
+import type { Principal, Tool } from "./tool.ts";
 import { type LiveTool, Toolbox } from "./toolbox.ts";
 
 export interface BoundaryOptions {
   readonly tools: readonly (Tool | LiveTool)[];
+  /** Where limits, approvals and marks are kept: `"memory"`, a folder, or a `redis://` URL. */
   readonly state: string;
+  /** Where the log goes. With a state folder, the default is `audit` inside it; otherwise there is none. */
   readonly audit?: AuditOption | undefined;
+  /** How many more invalid calls in a row a tool answers after the first. The default is 2. */
   readonly retries?: number | undefined;
-  readonly onClose?: () => Promise<void>;
+  /** Keys that a client adds to every call. They are logged and never passed on. */
+  readonly ignoreKeys?: readonly string[] | undefined;
+  readonly approver?: Approver | undefined;
+  readonly secrets?: Readonly<Record<string, SecretSource>> | undefined;
+  /** Who calls on stdio and from the command line. A conversation that you start names its own. */
+  readonly principal?: Principal | undefined;
+  /** What `loadPolicy` has opened for its tools. */
+  readonly resources?: Resources | undefined;
+  /** The clock of retries and of a `"memory"` state, for tests and for replaying a log. */
+  readonly now?: (() => number) | undefined;
 }
 
+/** Servers and connections that live as long as a boundary does. */
+export interface Resources {
+  /** Knows the credentials that they were given. */
+  readonly redactor: Redactor;
+  /** Hands over the way to the log. */
+  attach(note: (source: string, message: string) => void): void;
+  close(): Promise<void>;
+}
+
+export const OPTION_SCHEMAS = {
+  state: text("Where limits, approvals and marks are kept: a folder, memory, or a redis:// URL."),
+  retries: count("How many more invalid calls in a row a tool answers after the first. The default is 2."),
+  ignoreKeys: texts("Keys that a client adds to every call. They are logged and never forwarded."),
+};
+const SHAPE = record(OPTION_SCHEMAS, ["state"]);
+const OTHER_OPTIONS = ["tools", "audit", "approver", "secrets", "principal", "resources", "now"];
+
+/** Where the log of a boundary with these options goes. */
+export function auditOf({ state, audit }: Pick<BoundaryOptions, "state" | "audit">): AuditOption | undefined {
+  const folder = folderOf(state);
+  return audit ?? (folder && join(folder, "audit"));
+}
+
+/** A set of tools, with the state and the log behind them. */
 export class Boundary {
+  readonly approvals: Approvals;
+  /** Who calls on stdio, if the options said. */
+  readonly principal: Principal | undefined;
   readonly #core: Core;
-  readonly #options: BoundaryOptions;
+  readonly #resources: Resources | undefined;
+  #closing: Promise<void> | undefined;
 
   constructor(options: BoundaryOptions) {
-    this.#options = options;
-    const log = openLog(options.audit ?? (options.state === "memory" ? undefined : join(options.state, "audit")));
-    this.#core = { toolbox: new Toolbox(options.tools), retries: new Retries(options.retries ?? 2, Date.now), log };
+    const { state, retries = 2, ignoreKeys = [], approver, resources, now = () => Date.now() } = options;
+    requireKnownKeys(options, [...Object.keys(OPTION_SCHEMAS), ...OTHER_OPTIONS]);
+    requireShape({ state, retries, ignoreKeys }, SHAPE);
+    if (!Array.isArray(options.tools)) throw new SetupError("tools must be a list of tools made with defineTool.");
+
+    const toolbox = new Toolbox(options.tools);
+    const redactor = resources?.redactor ?? new Redactor();
+    const secrets = new Secrets(options.secrets ?? {}, redactor);
+    const [names, available] = [toolbox.names(), toolbox.list()];
+    for (const tool of available) {
+      secrets.require(tool);
+      naming(tool.name, () => checkSources(tool, names, available));
+    }
+
+    const audit = auditOf(options);
+    const log = openLog(audit);
+    const folder = folderOf(state) && resolve(state);
+    if (folder) makeFolder(folder);
+    for (const path of [folder, typeof audit === "object" && "folder" in audit ? audit.folder : audit]) {
+      if (typeof path === "string") protect(resolve(path));
+    }
+    let key = typeof audit === "object" ? audit.key : undefined;
+    if (key) redactor.add(key, true);
+    const store = openStore(state, now);
+
+    this.approvals = new Approvals(store, log);
+    this.principal = options.principal;
+    this.#resources = resources;
+    this.#core = {
+      toolbox,
+      ignoreKeys,
+      retries: new Retries(retries, now),
+      store,
+      marks: new Marks(store),
+      approvals: this.approvals,
+      approver: approver && askingThrough(approver),
+      secrets,
+      redactor,
+      log,
+      hashKey: () => (key ??= folder ? keptSecret(folder, "hash.key") : randomBytes(32).toString("hex")),
+      closed: false,
+    };
+    resources?.attach((source, message) => this.note(source, message));
   }
 
+  /**
+   * Starts or continues a conversation.
+   *
+   * @example
+   * const chat = boundary.conversation({ id: "chat-1", principal: { id: "ann" }, tools: ["get_orders"] });
+   */
   conversation(options: ConversationOptions = {}): Conversation {
     return new Conversation(this.#core, options);
   }
 
+  /** Clears the marks and origins of all of a principal's conversations. Gives the number of marks cleared. */
+  async reset(principal: string): Promise<number> {
+    const marks = await this.#core.marks.forget(principal);
+    await this.#core.log.write({ type: "note", source: "reset", message: principal });
+    return marks;
+  }
+
+  /** Calls `listener` when an upstream's tools have changed, until the function that it returns is called. */
   onToolsChanged(listener: () => void): () => void {
     return this.#core.toolbox.watch(listener);
   }
 
+  /** Logs something that happened outside a call. */
   note(source: string, message: string): void {
-    this.#core.log.writeSoon({ type: "note", source, message });
+    this.#core.log.writeSoon({ type: "note", source, message: this.#core.redactor.redact(message) });
   }
 
-  async close(): Promise<void> {
-    await this.#options.onClose?.();
-    await this.#core.log.close();
+  /** Ends upstream servers and connections, and closes the store and the log. Later calls are refused. */
+  close(): Promise<void> {
+    this.#core.closed = true;
+    this.#closing ??= Promise.resolve(this.#resources?.close())
+      // Calls that just lost their server still have an outcome to record.
+      .finally(() => setImmediate())
+      .finally(() => Promise.all([this.#core.store.close(), this.#core.log.close()]));
+    return this.#closing;
   }
 }
 
+/**
+ * Puts tools behind one boundary. A mistake in them or in the options throws here, at start-up.
+ *
+ * @example
+ * const boundary = createBoundary({ tools: [readDocument, transfer], state: ".toolbound" });
+ */
 export function createBoundary(options: BoundaryOptions): Boundary {
   return new Boundary(options);
 }

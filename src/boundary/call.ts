@@ -1,92 +1,94 @@
 import { randomBytes } from "node:crypto";
-import type { Log } from "../audit/entry.ts";
 import type { JsonObject } from "../schema/json.ts";
-import type { StopSignal } from "../wire/stop.ts";
+import { within } from "../wire/shutdown.ts";
+import { type Authorized, authorize } from "./authorize.ts";
+import type { CallOptions, Chat, Trial } from "./chat.ts";
 import { execute } from "./execute.ts";
-import { explain, Failure, refusalOf } from "./failure.ts";
+import { explain, Failure } from "./failure.ts";
 import { read, type Sent } from "./read.ts";
+import { decisionEntry, outcomeEntry } from "./record.ts";
 import { bounded, echo, notRun, type Outcome, Refusal } from "./rejection.ts";
-import type { Attempt, Retries } from "./retries.ts";
-import type { Principal, Progress, Tool } from "./tool.ts";
-import type { Scope, Toolbox } from "./toolbox.ts";
+import { release, releasingProgress } from "./release.ts";
+import type { Attempt } from "./retries.ts";
+import type { Tool } from "./tool.ts";
 import { validate } from "./validate.ts";
 
-export interface CallOptions {
-  /** Names the model response that the call came from. Invalid calls of one step cost one retry. */
-  readonly step?: string | number | undefined;
-  readonly signal?: StopSignal | undefined;
-  readonly onProgress?: ((update: Progress) => void) | undefined;
+interface Allowed extends Authorized {
+  readonly tool: Tool;
+  readonly args: JsonObject;
 }
 
-/** What every conversation of one boundary shares. */
-export interface Core {
-  readonly toolbox: Toolbox;
-  readonly retries: Retries;
-  readonly log: Log;
-}
-
-/** One conversation, as the stages see it. */
-export interface Chat {
-  readonly core: Core;
-  readonly id: string;
-  readonly key: string;
-  readonly principal: Principal;
-  readonly principalJson: string;
-  readonly scope: Scope;
-}
-
+const SECRETS_MS = 30_000;
 const PROCESS = randomBytes(6).toString("hex");
 let calls = 0;
 
+/** The whole path of a call: read, validate, authorize, record, execute, screen, record. It never throws. */
 export async function call(chat: Chat, name: string, input: unknown, options: CallOptions): Promise<Outcome> {
   const { log, retries } = chat.core;
-  const id = `${PROCESS}-${++calls}`;
   const attempt = retries.begin(chat.key, name, options.step);
-  const sent = read(input);
-  const verdict = await decide(chat, sent, attempt).catch((error) =>
-    notRun("denied", echo(name), "it could not be checked.", explain(error)),
-  );
-  const refusal = verdict instanceof Refusal ? verdict : undefined;
+  const logged = { id: `${PROCESS}-${++calls}`, chat, tool: name, sent: read(input) };
+
+  const verdict = await decide(chat, logged.sent, attempt, options);
+  const refused = verdict instanceof Refusal;
   try {
-    await log.write({
-      type: "decision",
-      call: id,
-      conversation: chat.id,
-      principalJson: chat.principalJson,
-      tool: name,
-      sent: sent.text,
-      readable: sent.readable,
-      verdict: refusal?.rejection.error ?? "allowed",
-      reason: refusal?.reason,
-      details: refusal?.rejection.details?.map(({ field, code }) => ({ field, code })),
-    });
+    await log.write(
+      refused ? decisionEntry(logged, verdict, undefined) : decisionEntry(logged, undefined, verdict.approval),
+    );
   } catch {
-    return { ok: false, rejection: notRun("unavailable", echo(name), "the call could not be logged.").rejection };
+    return rejected(chat, notRun("unavailable", echo(name), "the call could not be logged. Tell the person."));
   } finally {
     retries.finish(attempt);
   }
-  if (verdict instanceof Refusal) return { ok: false, rejection: bounded(verdict.rejection) };
+  if (refused) return rejected(chat, verdict);
+
+  const { tool, args } = verdict;
   const started = performance.now();
-  const result = await execute(verdict.tool, verdict.args, {
-    principal: chat.principal,
-    secrets: {},
-    signal: options.signal,
-    onProgress: options.onProgress,
-  });
-  const failed = result instanceof Failure ? refusalOf(result, verdict.tool) : undefined;
-  log.writeSoon({
-    type: "outcome",
-    call: id,
-    outcome: failed?.rejection.error ?? "ok",
-    ms: performance.now() - started,
-    reason: failed?.reason,
-  });
-  return failed ? { ok: false, rejection: bounded(failed.rejection) } : { ok: true, value: result };
+  const secrets = tool.secrets.length === 0 ? {} : await secretsFor(chat, tool);
+  const onProgress = options.onProgress && releasingProgress(chat, tool, options.onProgress);
+  const result =
+    secrets instanceof Failure
+      ? secrets
+      : await execute(tool, args, { principal: chat.principal, secrets, signal: options.signal, onProgress });
+
+  const released = await release(chat, tool, args, result);
+  const failed = released instanceof Refusal;
+  log.writeSoon(outcomeEntry(logged, failed ? released : undefined, performance.now() - started));
+  return failed ? rejected(chat, released) : { ok: true, value: released.value };
 }
 
-async function decide(chat: Chat, sent: Sent, attempt: Attempt): Promise<{ tool: Tool; args: JsonObject } | Refusal> {
-  const tool = await chat.core.toolbox.find(attempt.tool, chat.scope);
-  if (tool instanceof Refusal) return tool;
-  const args = await validate(tool, sent, attempt, chat.core.retries);
-  return args instanceof Refusal ? args : { tool, args };
+/** The stages before anything runs. Whatever throws in them denies the call. */
+export async function decide(
+  chat: Chat,
+  sent: Sent,
+  attempt: Attempt,
+  options: CallOptions,
+  trial?: Trial,
+): Promise<Allowed | Refusal> {
+  try {
+    if (chat.ended || chat.core.closed)
+      return notRun("unavailable", echo(attempt.tool), "this conversation has ended.");
+    const found = chat.core.toolbox.find(attempt.tool, chat.scope);
+    const tool = found instanceof Promise ? await found : found;
+    if (tool instanceof Refusal) return tool;
+    trial?.passed("scope");
+    const args = await validate(chat.core, tool, sent, attempt, trial !== undefined);
+    if (args instanceof Refusal) return args;
+    trial?.passed("validate");
+    const authorized = await authorize(chat, tool, args, options, trial);
+    return authorized instanceof Refusal ? authorized : { tool, args, approval: authorized.approval };
+  } catch (error) {
+    return notRun("denied", echo(attempt.tool), "one of its rules could not be checked.", explain(error));
+  }
+}
+
+async function secretsFor({ core, principal }: Chat, tool: Tool): Promise<Record<string, string> | Failure> {
+  const resolving = core.secrets.resolve(tool.secrets, principal);
+  const secrets = (await within(SECRETS_MS, resolving)) ? resolving : Promise.reject(new Error("it took too long"));
+  return secrets.catch(
+    (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),
+  );
+}
+
+export function rejected({ core: { redactor } }: Chat, { rejection }: Refusal): Outcome & { ok: false } {
+  return { ok: false, rejection: bounded({ ...rejection, message: redactor.redact(rejection.message) }) };
 }

@@ -1,8 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { requireKnownKeys } from "../schema/declared.ts";
+import { writeJson } from "../schema/exact.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { didYouMean } from "../schema/suggest.ts";
-import { type CallOptions, type Chat, type Core, call } from "./call.ts";
+import { MemoryStore } from "../store/memory.ts";
+import { call } from "./call.ts";
+import type { CallOptions, Chat, Core } from "./chat.ts";
+import { type DryRun, dryRun } from "./dry-run.ts";
+import { Marks, placeKey } from "./marks.ts";
+import { originKey, USER } from "./origins.ts";
 import type { Outcome } from "./rejection.ts";
+import { tokensOf } from "./tokens.ts";
 import type { Principal, Tool } from "./tool.ts";
 
 export interface ConversationOptions {
@@ -17,29 +25,84 @@ export interface ConversationOptions {
 export class Conversation {
   readonly #chat: Chat;
 
-  constructor(core: Core, { id = randomUUID(), principal = { id: "" }, tools }: ConversationOptions) {
-    const names = core.toolbox.names();
-    for (const name of tools ?? [])
-      if (!names.includes(name)) throw new SetupError(`There is no tool named ${name}${didYouMean(name, names)}`);
+  constructor(core: Core, options: ConversationOptions) {
+    requireKnownKeys(options, ["id", "principal", "tools"]);
+    const { id, tools } = options;
+    if (id !== undefined && !isName(id)) throw new SetupError("A conversation's id is a string that is not empty.");
+    if (options.principal && !isName(options.principal.id))
+      throw new SetupError("A principal needs an id: a string that is not empty.");
+    const unknown = tools?.find((name) => !core.toolbox.has(name));
+    if (unknown !== undefined)
+      throw new SetupError(`There is no tool named ${unknown}${didYouMean(unknown, core.toolbox.names()) || "."}`);
+
+    const principal: Principal = Object.freeze({ ...options.principal, id: options.principal?.id ?? "" });
+    const place = { principal: principal.id, conversation: id ?? randomUUID() };
     this.#chat = {
       core,
-      id,
-      key: JSON.stringify([principal.id, id]),
+      place,
+      key: placeKey(place),
       principal,
-      principalJson: JSON.stringify(principal),
+      principalJson: options.principal ? writeJson(principal) : "null",
       scope: tools && new Set(tools),
+      // Nobody can continue a conversation that has no id, so its mark and origins go when it does.
+      marks: id === undefined ? new Marks(new MemoryStore()) : core.marks,
+      ended: false,
     };
   }
 
+  /** The tools that this conversation can call now. */
   tools(): Tool[] {
     return this.#chat.core.toolbox.list(this.#chat.scope);
   }
 
+  /**
+   * Makes one call. `args` is JSON text or a value. A bad call is a rejection, never an exception.
+   *
+   * @example
+   * const outcome = await chat.call("get_orders", '{"status":"paid"}');
+   * reply(outcome.ok ? outcome.value : outcome.rejection);
+   */
   call(name: string, args?: unknown, options: CallOptions = {}): Promise<Outcome> {
-    return call(this.#chat, name, args, options);
+    return call(this.#chat, String(name), args, options);
   }
 
-  async startTurn(_text: string): Promise<void> {
-    this.#chat.core.retries.forget(this.#chat.key);
+  /** Says what each stage would make of a call. It runs, spends and logs nothing. */
+  dryRun(name: string, args?: unknown): Promise<DryRun> {
+    return dryRun(this.#chat, name, args);
+  }
+
+  /**
+   * Starts a turn: retries begin afresh, and the tokens of `typed` gain the origin `user`.
+   * Pass only what the person typed, never a page, a file or a tool's output.
+   */
+  async startTurn(typed = ""): Promise<void> {
+    const { core, key, marks, place } = this.#chat;
+    core.retries.forget(key);
+    if (core.toolbox.sourcesIn())
+      await marks.store.remember(
+        place,
+        [...tokensOf(typed)].map((token) => originKey(USER, token)),
+      );
+  }
+
+  /**
+   * Says that the model has read text that a stranger may have written, which did not come through a tool.
+   *
+   * @example
+   * await chat.markUntrusted("an attached email");
+   */
+  async markUntrusted(source = "the host"): Promise<void> {
+    const { key, marks, place } = this.#chat;
+    await marks.mark(place, key, source);
+  }
+
+  /** Frees the conversation's mark and origins. Call it only when the model's context is gone for good. */
+  async end(): Promise<void> {
+    const { core, key, marks, place } = this.#chat;
+    this.#chat.ended = true;
+    core.retries.forget(key);
+    await marks.forget(place.principal, place.conversation);
   }
 }
+
+const isName = (value: unknown): boolean => typeof value === "string" && value !== "";

@@ -1,40 +1,114 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { parseDuration } from "../schema/duration.ts";
-import type { JsonObject } from "../schema/json.ts";
+import { record, text, texts } from "../schema/build.ts";
+import { requireKnownKeys, requireShape } from "../schema/declared.ts";
+import { isObject, type JsonObject } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { withInnerNames } from "./annotations.ts";
-import type { FromSchema } from "./infer.ts";
+import type { FieldsOf, FromSchema } from "./infer.ts";
 import { compileInput } from "./input.ts";
-import { isLibrarySchema, jsonSchemaOf, refine } from "./standard.ts";
-import type { RunContext, Tool } from "./tool.ts";
+import { makeTool, naming } from "./make.ts";
+import { type AfterUntrustedRule, type LimitRule, type OutputRules, RULE_SCHEMAS } from "./rules.ts";
+import { isLibrarySchema, jsonSchemaOf, refine, refineResult } from "./standard.ts";
+import type { Rule, RuleContext, RunContext, Tool } from "./tool.ts";
 
 /** The arguments that a tool with this `input` receives. */
 export type ArgsOf<Input> = Input extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Input> : FromSchema<Input>;
 
-export interface ToolDefinition<Input> {
+export interface ToolDefinition<Input, Secret extends string = never, Args = ArgsOf<Input>> {
   readonly name: string;
   readonly description: string;
+  /** A `write` changes something, or can carry the model's text to a stranger. */
   readonly effect: "read" | "write";
+  /** A schema from zod, ArkType or Valibot, or plain JSON Schema. */
   readonly input: Input;
+  /** Only `true` lets the call run. A string denies it with that reason. */
+  readonly authorize?: (args: Args, context: RuleContext) => boolean | string | Promise<boolean | string>;
+  /** Only `false` skips approval. A string asks with that reason. */
+  readonly needsApproval?:
+    | boolean
+    | ((args: Args, context: RuleContext) => boolean | string | Promise<boolean | string>);
+  readonly limits?: readonly LimitRule<FieldsOf<Args, number>>[];
+  readonly afterUntrusted?: AfterUntrustedRule<FieldsOf<Args>>;
+  /** The only secrets that `run` gets. */
+  readonly secrets?: readonly Secret[];
+  readonly output?: OutputRules<object>;
+  /** As in `"30s"`. Without it, a call ends after a minute with no progress. */
   readonly timeout?: string;
-  readonly run: (args: ArgsOf<Input>, context: RunContext) => unknown;
+  readonly run: (args: Args, context: RunContext<NoInfer<Secret>>) => unknown;
 }
 
-export function defineTool<const Input extends object>(definition: ToolDefinition<Input>): Tool {
-  const { name, description, effect, input, timeout, run } = definition;
-  try {
-    const library = isLibrarySchema(input) ? input : undefined;
-    const schema = withInnerNames(normalize(library ? jsonSchemaOf(library) : input));
-    return {
+const DATA = { ...RULE_SCHEMAS, name: text(""), description: { type: "string" }, secrets: texts("") };
+const SHAPE = record(DATA, ["name", "description", "effect"]);
+
+/**
+ * Declares a tool. Its schema is closed, and a mistake in it throws here, at start-up.
+ *
+ * @example
+ * const getOrder = defineTool({
+ *   name: "get_order",
+ *   description: "One order by its number.",
+ *   effect: "read",
+ *   input: z.object({ order: z.int().min(1) }),
+ *   run: ({ order }, { principal }) => orders.find(principal.id, order),
+ * });
+ */
+export function defineTool<const Input extends object, const Secret extends string = never>(
+  definition: ToolDefinition<Input, Secret>,
+): Tool {
+  // The schema stands between the two views: a function is only ever called with arguments that have met it.
+  return naming(definition.name, () => build(definition as unknown as Untyped));
+}
+
+type Untyped = ToolDefinition<object, string, JsonObject>;
+
+function build(definition: Untyped): Tool {
+  requireKnownKeys(definition, [...Object.keys(DATA), "input", "authorize", "needsApproval", "run"]);
+  const { input, authorize, needsApproval, run, output: { schema: result, ...output } = {}, ...data } = definition;
+  const rules = { ...data, output: { ...output, schema: result && schemaOf(result) } };
+  requireShape(rules, SHAPE);
+  if (typeof run !== "function") throw new SetupError("run must be a function.");
+  // A rule that is present and undefined is most often a failed import.
+  if ("authorize" in definition && typeof authorize !== "function")
+    throw new SetupError("authorize must be a function.");
+
+  const library = isLibrarySchema(input) ? input : undefined;
+  const { name, description, secrets = [], ...declared } = rules;
+  const asks: Rule | undefined =
+    typeof needsApproval === "function"
+      ? needsApproval
+      : needsApproval === undefined || needsApproval === false
+        ? undefined
+        : () => true;
+  const written = {
+    ...declared,
+    secrets,
+    authorize: authorize?.toString(),
+    needsApproval: typeof needsApproval === "function" ? needsApproval.toString() : needsApproval,
+  };
+  const tool = makeTool(
+    {
       name,
       description,
-      effect,
-      ...compileInput(schema, { refine: library && ((args) => refine(library, args)) }),
-      timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
-      run: run as (args: JsonObject, context: RunContext) => unknown,
-    };
-  } catch (error) {
-    throw error instanceof SetupError ? new SetupError(`Tool ${name}: ${error.message}`, error.at) : error;
-  }
+      ...compileInput(withInnerNames(schemaOf(input)), { refine: library && ((args) => refine(library, args)) }),
+      authorize,
+      needsApproval: asks,
+      secrets,
+      declared: JSON.parse(JSON.stringify(written)),
+      run,
+    },
+    rules,
+  );
+  return isLibrarySchema(result)
+    ? { ...tool, output: { ...tool.output, refine: (value) => refineResult(result, value) } }
+    : tool;
+}
+
+function schemaOf(given: unknown): JsonObject {
+  if (isLibrarySchema(given)) return normalize(jsonSchemaOf(given));
+  if (!isObject(given))
+    throw new SetupError("input must be a schema. For a tool with no arguments, write z.object({}).");
+  if (Object.values(given).some(isLibrarySchema))
+    throw new SetupError("A schema is expected here, not its fields. Wrap them in z.object().");
+  return normalize(given);
 }

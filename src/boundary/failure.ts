@@ -40,7 +40,7 @@ export function explain(error: unknown, depth = 0): string {
 }
 
 /** Tells the model whether the tool ran, and whether calling it again is safe. */
-export function refusalOf(failure: Failure, { name, effect }: Tool): Refusal {
+export function refusalOf(failure: Failure, { name, effect }: Tool, screened: string): Refusal {
   const { code, ran } = failure;
   const wrote = effect === "write" && ran !== "no";
   const state =
@@ -52,9 +52,6 @@ export function refusalOf(failure: Failure, { name, effect }: Tool): Refusal {
       : ran === "yes"
         ? ", so do not repeat it"
         : ", so check before you repeat it";
-  const retry = !wrote && code !== "denied";
-  return new Refusal(
-    { error: code, message: `${name} ${state}${warning}: ${failure.message}`, retry },
-    explain(failure),
-  );
+  const retry = !wrote && code !== "denied" && code !== "output_blocked";
+  return new Refusal({ error: code, message: `${name} ${state}${warning}: ${screened}`, retry }, explain(failure));
 }

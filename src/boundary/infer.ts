@@ -35,3 +35,21 @@ type Defaulted<Properties> = {
 type FromProperties<Properties, Required, Present = Required | Defaulted<Properties>> = {
   -readonly [Key in keyof Properties as Key & Present]: FromSchema<Properties[Key]>;
 } & { -readonly [Key in keyof Properties as Exclude<Key, Present>]?: FromSchema<Properties[Key]> };
+
+/** The field paths in `Value` whose type is a `Leaf`: `cents`, `items[].price`, `byName.*.id`. */
+export type FieldsOf<Value, Leaf = unknown> = string extends keyof Value ? string : Members<Value, Leaf, []>;
+
+type Members<Value, Leaf, Depth extends unknown[]> = Value extends object
+  ? {
+      [Key in keyof Value &
+        string]: `${string extends Key ? "*" : Key}${Rest<NonNullable<Value[Key]>, Leaf, [...Depth, 0]>}`;
+    }[keyof Value & string]
+  : never;
+
+type Rest<Value, Leaf, Depth extends unknown[]> = Depth["length"] extends 6
+  ? string
+  :
+      | (Value extends Leaf ? "" : never)
+      | (Value extends readonly (infer Item)[]
+          ? `[]${Rest<NonNullable<Item>, Leaf, [...Depth, 0]>}`
+          : `.${Members<Value, Leaf, Depth>}`);

@@ -17,7 +17,7 @@ export interface InputOptions {
 const TOO_SLOW: Issue = {
   path: [],
   code: "too_large",
-  message: "took too long to match against a pattern; send shorter values",
+  message: "took too long to check; send fewer or shorter values",
 };
 
 /** Turns a normalised schema into a tool's closed schema and its check, unless it leaves an operation free. */

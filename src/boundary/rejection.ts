@@ -57,7 +57,7 @@ export function notRun(error: RejectionCode, tool: string, why: string, reason?:
 
 const MAX_BYTES = 2048;
 const ECHO = 64;
-const MOST_DETAILS = 12;
+export const MOST_DETAILS = 12;
 const MOST_ALLOWED = 100;
 
 /** A key or value from the caller, short enough to repeat. */

@@ -13,10 +13,10 @@ export interface Attempt {
 }
 
 interface Streak {
-  failures: number;
+  readonly failures: number;
   /** The failure that was counted last. Calls of its step, or begun before its answer, could not learn from it. */
-  last: Attempt;
-  at: number;
+  readonly last: Attempt;
+  readonly at: number;
 }
 
 /** Counts invalid calls in a row, for each conversation and tool. */
@@ -45,12 +45,12 @@ export class Retries {
   }
 
   /** Counts an invalid call and gives the retries left, 0 when it was the last. */
-  fail(attempt: Attempt): number {
-    const streak = this.#streak(attempt) ?? { failures: 1, last: attempt, at: this.#now() };
-    if (!together(attempt, streak.last))
-      Object.assign(streak, { failures: streak.failures + 1, last: attempt, at: this.#now() });
+  fail(attempt: Attempt, dryRun: boolean): number {
+    const before = this.#streak(attempt);
+    const counted = before && together(attempt, before.last);
+    const streak = counted ? before : { failures: (before?.failures ?? 0) + 1, last: attempt, at: this.#now() };
     const streaks = this.#streaks.get(attempt.conversation) ?? new Map<string, Streak>();
-    this.#streaks.set(attempt.conversation, streaks.set(attempt.tool, streak));
+    if (!dryRun) this.#streaks.set(attempt.conversation, streaks.set(attempt.tool, streak));
     return Math.max(0, this.#budget + 1 - streak.failures);
   }
 

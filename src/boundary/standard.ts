@@ -27,11 +27,10 @@ export function jsonSchemaOf(schema: LibrarySchema): unknown {
   }
   try {
     const libraryOptions = own(LIBRARY_OPTIONS, vendor) ?? {};
-    const input = jsonSchema.input({ target, libraryOptions });
-    // Valibot stops at a transform on the input side, and ArkType shows one only as another type coming out.
-    if (vendor !== "zod" && typesIn(jsonSchema.output({ target, libraryOptions })) !== typesIn(input))
-      throw transform();
-    return input;
+    // Valibot's input side stops short of a transform, and ArkType's leaves it out.
+    if (vendor === "valibot") jsonSchema.output({ target, libraryOptions });
+    if (vendor === "arktype" && "json" in schema && hasMorph(schema.json)) throw transform();
+    return jsonSchema.input({ target, libraryOptions });
   } catch (error) {
     if (error instanceof SetupError) throw error;
     throw new SetupError(
@@ -44,12 +43,13 @@ function transform(): SetupError {
   return new SetupError("The schema has a transform, but a call runs as it was sent. Convert the value in run.");
 }
 
-function typesIn(schema: unknown): string {
-  return String(
-    JSON.stringify(schema)
-      .match(/"type":"\w+"/g)
-      ?.sort(),
-  );
+/** ArkType's own morphs from string to string, such as `string.trim`, are refused call by call instead. */
+function hasMorph(node: unknown): boolean {
+  if (!isObject(node)) return Array.isArray(node) && node.some(hasMorph);
+  const runsCode =
+    Array.isArray(node.morphs) && node.morphs.some((step) => typeof step === "string" && step.startsWith("$ark."));
+  const staysText = isObject(node.declaredOut) && node.declaredOut.domain === "string";
+  return (runsCode && !staysText) || Object.values(node).some(hasMorph);
 }
 
 const VALIBOT_TRANSFORM =
@@ -76,6 +76,11 @@ const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
 export function refine(schema: LibrarySchema, value: JsonObject): readonly Issue[] | Promise<readonly Issue[]> {
   const result = schema["~standard"].validate(value);
   return result instanceof Promise ? result.then((done) => issuesOf(done, value)) : issuesOf(result, value);
+}
+
+/** What the library's own checks find wrong with a result. */
+export async function refineResult(schema: LibrarySchema, value: unknown): Promise<string | undefined> {
+  return (await schema["~standard"].validate(value)).issues?.[0]?.message;
 }
 
 function issuesOf(result: StandardSchemaV1.Result<unknown>, sent: JsonObject): Issue[] {

@@ -1,6 +1,10 @@
+import type { FieldPath } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
 import type { StopSignal } from "../wire/stop.ts";
+import type { Limit } from "./limits.ts";
+import type { AfterUntrusted } from "./origins.ts";
+import type { Output } from "./output.ts";
 
 /** Who is calling. Add your own fields with `declare module "toolbound" { interface Principal { … } }`. */
 export interface Principal {
@@ -27,6 +31,13 @@ export interface RunContext<Secret extends string = string> {
   readonly progress: (update: Progress) => void;
 }
 
+/** What a rule gets beside the arguments. */
+export interface RuleContext {
+  readonly principal: Principal;
+}
+
+export type Rule = (args: JsonObject, context: RuleContext) => unknown;
+
 /** The one form of a tool, whatever its source. */
 export interface Tool {
   readonly name: string;
@@ -35,10 +46,23 @@ export interface Tool {
   readonly effect: "read" | "write";
   /** The schema that is enforced: normalised and closed, with our `x-` annotations still on it. */
   readonly schema: JsonObject;
+  /** The schema of what the model gets back, after `output.keep`. */
   readonly outputSchema?: JsonObject;
   /** MCP's hints. `readOnlyHint` is not taken from here: it follows `effect`. */
   readonly annotations?: JsonObject;
   readonly timeoutMs?: number;
+  /** Only `true` authorizes. A string is the reason that the model is given. */
+  readonly authorize?: Rule;
+  /** Only `false` skips approval. A string is the reason that the person is given. */
+  readonly needsApproval?: Rule;
+  readonly limits: readonly Limit[];
+  readonly afterUntrusted: AfterUntrusted;
+  readonly secrets: readonly string[];
+  /** Arguments of which the log keeps only a keyed hash. */
+  readonly sensitive: readonly FieldPath[];
+  readonly output: Output;
+  /** The rules as their author wrote them, for review. An approval is bound to them. */
+  readonly declared: JsonObject;
   /** Completes the call's own copy of the arguments with defaults, and says what is wrong with it. */
   check(args: JsonObject): readonly Issue[] | Promise<readonly Issue[]>;
   run(args: JsonObject, context: RunContext): unknown;

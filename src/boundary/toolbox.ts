@@ -1,5 +1,7 @@
+import type { FieldPath } from "../schema/field-path.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { suggest } from "../schema/suggest.ts";
+import { type Source, sourcesOf } from "./origins.ts";
 import { echo, Refusal } from "./rejection.ts";
 import type { Tool } from "./tool.ts";
 
@@ -8,6 +10,8 @@ export interface LiveTool {
   readonly name: string;
   /** The tool as it is now, or why it is withheld. */
   readonly current: Tool | Refusal;
+  /** Known even while the tool is withheld, since a refused call is logged too. */
+  readonly sensitive: readonly FieldPath[];
   /** Makes `current` ready to call, which may start the upstream again. */
   ready(): Tool | Refusal | Promise<Tool | Refusal>;
   watch(listener: () => void): void;
@@ -20,6 +24,7 @@ export class Toolbox {
   readonly #tools = new Map<string, Tool | LiveTool>();
   readonly #listeners = new Set<() => void>();
   #announcing = false;
+  #sources: Map<string, Source[]> | undefined;
 
   constructor(tools: readonly (Tool | LiveTool)[]) {
     for (const tool of tools) {
@@ -28,6 +33,10 @@ export class Toolbox {
       this.#tools.set(tool.name, tool);
       if ("current" in tool) tool.watch(() => this.#announce());
     }
+  }
+
+  has(name: string): boolean {
+    return this.#tools.has(name);
   }
 
   names(): string[] {
@@ -56,6 +65,26 @@ export class Toolbox {
     );
   }
 
+  /** The places in a tool's results that some origin rule names, or with no tool, whether one names the person. */
+  sourcesIn(tool?: string): Source[] | undefined {
+    if (!this.#sources) {
+      this.#sources = new Map();
+      for (const source of new Map(
+        this.list()
+          .flatMap(sourcesOf)
+          .map((each) => [each.text, each]),
+      ).values()) {
+        this.#sources.set(source.tool ?? "", [...(this.#sources.get(source.tool ?? "") ?? []), source]);
+      }
+    }
+    return this.#sources.get(tool ?? "");
+  }
+
+  /** A call under a misspelt name may have been meant for any tool. */
+  sensitiveIn(name: string): readonly FieldPath[] {
+    return this.#tools.get(name)?.sensitive ?? [...this.#tools.values()].flatMap(({ sensitive }) => sensitive);
+  }
+
   watch(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -63,6 +92,7 @@ export class Toolbox {
 
   // One change of an upstream's list touches many tools, and is announced once.
   #announce(): void {
+    this.#sources = undefined;
     if (this.#announcing) return;
     this.#announcing = true;
     queueMicrotask(() => {

@@ -1,30 +1,51 @@
 import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
+import { Outline } from "../schema/outline.ts";
+import type { Core } from "./chat.ts";
+import { cleaned } from "./clean.ts";
 import type { Sent } from "./read.ts";
-import { detailsOf, notRun, Refusal } from "./rejection.ts";
-import type { Attempt, Retries } from "./retries.ts";
+import { type Detail, detailsOf, MOST_DETAILS, notRun, Refusal } from "./rejection.ts";
+import type { Attempt } from "./retries.ts";
 import type { Tool } from "./tool.ts";
 
 const EXHAUSTED = "too many calls in a row had invalid arguments. Stop calling it, and ask the person how to go on.";
 
 /** The second stage: the closed schema, defaults, kinds and refinements, under the retry budget. */
 export async function validate(
+  core: Core,
   tool: Tool,
   sent: Sent,
   attempt: Attempt,
-  retries: Retries,
+  dryRun: boolean,
 ): Promise<JsonObject | Refusal> {
+  const { retries, redactor } = core;
   if (retries.exhausted(attempt)) return notRun("retries_exhausted", tool.name, EXHAUSTED);
-  if (!sent.args) return invalid(tool, [sent.issue], retries.fail(attempt));
-  const found = tool.check(sent.args);
+  if (sent.args) dropIgnored(sent.args, core.ignoreKeys, tool);
+  const found = sent.args ? tool.check(sent.args) : [sent.issue];
   const issues = found instanceof Promise ? await found : found;
-  if (issues.length > 0) return invalid(tool, issues, retries.fail(attempt));
-  retries.pass(attempt);
-  return sent.args;
+  if (sent.args && issues.length === 0) {
+    if (!dryRun) retries.pass(attempt);
+    return sent.args;
+  }
+  // Secrets go before values are cut, or the start of one would stay.
+  const safe = redactor.active
+    ? (cleaned(issues.slice(0, MOST_DETAILS), (text) => redactor.redact(text), true) as Issue[])
+    : issues;
+  return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, dryRun));
 }
 
-function invalid({ name }: Tool, issues: readonly Issue[], left: number): Refusal {
-  const details = detailsOf(issues);
+const declaredKeys = new WeakMap<Tool, readonly string[]>();
+
+/** A key that the tool itself declares is an argument, whatever the operator said of clients. */
+function dropIgnored(args: JsonObject, ignored: readonly string[], tool: Tool): void {
+  for (const key of ignored) {
+    if (!Object.hasOwn(args, key)) continue;
+    if (!declaredKeys.has(tool)) declaredKeys.set(tool, new Outline(tool.schema).keys());
+    if (!declaredKeys.get(tool)?.includes(key)) delete args[key];
+  }
+}
+
+function invalid(name: string, issues: readonly Issue[], details: Detail[], left: number): Refusal {
   if (left === 0)
     return new Refusal({ ...notRun("retries_exhausted", name, EXHAUSTED).rejection, retries_left: 0, details });
   const fields = new Set(issues.map(({ path }) => path.join("\0")));
@@ -33,6 +54,11 @@ function invalid({ name }: Tool, issues: readonly Issue[], left: number): Refusa
     : fields.size === 1
       ? "1 argument is"
       : `${fields.size} arguments are`;
-  const message = `${name} did not run: ${what} invalid.`;
-  return new Refusal({ error: "invalid_arguments", message, retry: true, retries_left: left, details });
+  return new Refusal({
+    error: "invalid_arguments",
+    message: `${name} did not run: ${what} invalid.`,
+    retry: true,
+    retries_left: left,
+    details,
+  });
 }

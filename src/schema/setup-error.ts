@@ -16,3 +16,12 @@ export class SetupError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Runs `build`, and puts any mistake that it finds below `at`. */
+export function below<T>(at: Path, build: () => T): T {
+  try {
+    return build();
+  } catch (error) {
+    throw error instanceof SetupError ? new SetupError(error.message, [...at, ...error.at]) : error;
+  }
+}

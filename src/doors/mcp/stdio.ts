@@ -26,7 +26,10 @@ export interface StdioOptions {
  * await serveStdio(createBoundary({ tools: [readDocument], state: ".toolbound" }));
  */
 export async function serveStdio(boundary: Boundary, options: StdioOptions = {}): Promise<void> {
-  const conversation = boundary.conversation({ id: "gateway", principal: options.principal ?? localPrincipal() });
+  const conversation = boundary.conversation({
+    id: "gateway",
+    principal: options.principal ?? boundary.principal ?? localPrincipal(),
+  });
   const dispatcher = new Dispatcher(boundary, conversation);
   const client = new StdioClient(dispatcher);
   const served = (async () => {

@@ -1,0 +1,154 @@
+import { hash } from "node:crypto";
+import { canonical, fingerprint } from "../schema/fingerprint.ts";
+import { isObject, type JsonObject } from "../schema/json.ts";
+import type { Admission } from "../store/store.ts";
+import { within } from "../wire/shutdown.ts";
+import { newQuestion } from "./approvals.ts";
+import { awaitAnswer } from "./ask.ts";
+import type { CallOptions, Chat, Trial } from "./chat.ts";
+import { cleaned } from "./clean.ts";
+import { explain } from "./failure.ts";
+import { chargeOf, limitAdvice } from "./limits.ts";
+import { judgeProvenance } from "./provenance.ts";
+import { notRun, Refusal } from "./rejection.ts";
+import type { Rule, Tool } from "./tool.ts";
+
+/** A call that may run, and the approval that it used up. */
+export interface Authorized {
+  readonly approval?: string | undefined;
+}
+
+const RULE_MS = 30_000;
+const FREELY: Authorized = {};
+
+/** The third stage: the rule, the origin of the values, then approval and limits in one transaction. */
+export async function authorize(
+  chat: Chat,
+  tool: Tool,
+  args: JsonObject,
+  options: CallOptions,
+  trial?: Trial,
+): Promise<Authorized | Refusal> {
+  const dryRun = trial !== undefined;
+  const { name, limits } = tool;
+  const allowed = tool.authorize ? await consult(tool.authorize, args, chat) : true;
+  if (allowed !== true)
+    return notRun(
+      "denied",
+      name,
+      typeof allowed === "string" && allowed
+        ? allowed
+        : "its rule does not allow this call. Do not try to get round it.",
+    );
+  if (limits.length > 0 && chat.principal.id === "")
+    return notRun("denied", name, "it has limits, which need a principal, and this conversation has none.");
+  const wanted = tool.needsApproval ? await consult(tool.needsApproval, args, chat) : false;
+  trial?.passed("rule");
+  if (wanted === false && limits.length === 0 && tool.effect === "read" && tool.afterUntrusted === "allow")
+    return FREELY;
+
+  let admission: Admission;
+  let reasons =
+    wanted === false ? [] : [typeof wanted === "string" && wanted ? wanted : "The tool needs approval for this call."];
+  try {
+    const provenance = await judgeProvenance(chat, tool, args);
+    if (provenance instanceof Refusal) return provenance;
+    if (provenance) reasons.push(provenance);
+    trial?.passed("origin");
+    admission = await admit(chat, tool, args, reasons, dryRun);
+    if (admission.verdict === "doubted") {
+      reasons = ["The same call was made before, and whether it took effect is unknown."];
+      admission = await admit(chat, tool, args, reasons, dryRun);
+    }
+  } catch (error) {
+    const { rejection } = notRun(
+      "unavailable",
+      name,
+      "its limits and approvals cannot be checked now. Try again shortly.",
+    );
+    return new Refusal({ ...rejection, retry: true }, `The store failed: ${explain(error)}`);
+  }
+
+  if (admission.verdict !== "limited") trial?.passed("limits");
+  const ask = chat.core.approver ?? options.ask;
+  if (
+    admission.verdict === "pending" &&
+    ask &&
+    !dryRun &&
+    (await awaitAnswer(chat.core, admission.question, ask, options.signal))
+  ) {
+    // An answer waives nothing, so the whole stage runs again.
+    return authorize(chat, tool, args, options);
+  }
+  return admission.verdict === "admitted" ? admission : refusalOf(admission, tool, reasons.join(" "));
+}
+
+/** A rule that never answers must not hold its call for ever. */
+function consult(rule: Rule, args: JsonObject, { principal }: Chat): unknown {
+  const answer = rule(args, { principal });
+  if (!(answer instanceof Promise)) return answer;
+  return within(RULE_MS, answer).then((settled) =>
+    settled ? answer : Promise.reject(new Error("a rule gave no answer")),
+  );
+}
+
+function admit(
+  chat: Chat,
+  tool: Tool,
+  args: JsonObject,
+  reasons: readonly string[],
+  dryRun: boolean,
+): Promise<Admission> {
+  const { principal, core } = chat;
+  const charges = tool.limits.map((limit) => chargeOf(limit, tool.name, principal.id, args));
+  if (reasons.length === 0) return core.store.admit({ call: callKey(chat, tool, args), charges, dryRun });
+  const shown = cleaned(args, (text) => core.redactor.redact(text), true);
+  const question = newQuestion({
+    tool: tool.name,
+    principal,
+    args: isObject(shown) ? shown : {},
+    reason: reasons.join(" "),
+  });
+  return core.store.admit({ call: callKey(chat, tool, args), charges, question, dryRun });
+}
+
+function refusalOf(
+  admission: Exclude<Admission, { verdict: "admitted" }>,
+  { name, limits }: Tool,
+  why: string,
+): Refusal {
+  if (admission.verdict === "pending") {
+    const message = `${name} did not run: it needs a person's approval. Ask the person to approve it, and once they have, make the identical call again. ${why}`;
+    return new Refusal({ error: "approval_required", message, retry: false, approval_id: admission.question.id }, why);
+  }
+  if (admission.verdict === "refused") {
+    return notRun(
+      "denied",
+      name,
+      "the person declined this call. Do not ask again.",
+      `The request ${admission.approval} was declined.`,
+    );
+  }
+  const limit = admission.verdict === "limited" && limits[admission.charge];
+  if (limit) return notRun("limit_exceeded", name, limitAdvice(limit, admission));
+  return notRun(
+    "limit_exceeded",
+    name,
+    "too many calls are waiting for approval. Ask the person to answer those first.",
+  );
+}
+
+const definitions = new WeakMap<Tool, string>();
+
+/** Names one exact call: its principal, its tool as it is defined now, and its arguments. */
+export function callKey({ principal, key }: Chat, tool: Tool, args: JsonObject): string {
+  const { name, description, effect, schema, declared } = tool;
+  const definition = definitions.get(tool) ?? fingerprint({ name, description, effect, schema, declared });
+  definitions.set(tool, definition);
+  // Conversations without a principal are strangers to each other.
+  return hash(
+    "sha256",
+    `${principal.id === "" ? key : JSON.stringify(principal.id)}${definition}${canonical(args)}`,
+    "base64url",
+  );
+}

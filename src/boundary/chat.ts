@@ -1,0 +1,55 @@
+import type { Log } from "../audit/entry.ts";
+import type { Place, Store } from "../store/store.ts";
+import type { StopSignal } from "../wire/stop.ts";
+import type { Approvals, Ask } from "./approvals.ts";
+import type { Marks } from "./marks.ts";
+import type { Redactor } from "./redactor.ts";
+import type { Retries } from "./retries.ts";
+import type { Secrets } from "./secrets.ts";
+import type { Principal, Progress } from "./tool.ts";
+import type { Scope, Toolbox } from "./toolbox.ts";
+
+/** What every conversation of one boundary shares. */
+export interface Core {
+  readonly toolbox: Toolbox;
+  readonly ignoreKeys: readonly string[];
+  readonly retries: Retries;
+  readonly store: Store;
+  readonly marks: Marks;
+  readonly approvals: Approvals;
+  readonly approver: Ask | undefined;
+  readonly secrets: Secrets;
+  readonly redactor: Redactor;
+  readonly log: Log;
+  /** The key under which sensitive arguments are hashed. */
+  hashKey(): string;
+  closed: boolean;
+}
+
+/** One conversation, as the stages see it. */
+export interface Chat {
+  readonly core: Core;
+  readonly place: Place;
+  /** `place` as one string. */
+  readonly key: string;
+  /** Its id is empty when the host named nobody. */
+  readonly principal: Principal;
+  readonly principalJson: string;
+  readonly scope: Scope;
+  readonly marks: Marks;
+  ended: boolean;
+}
+
+export interface CallOptions {
+  /** Names the model response that the call came from. Invalid calls of one step cost one retry. */
+  readonly step?: string | number | undefined;
+  readonly signal?: StopSignal | undefined;
+  readonly onProgress?: ((update: Progress) => void) | undefined;
+  /** How a door puts a request for approval to its person. The boundary's own `approver` comes first. */
+  readonly ask?: Ask | undefined;
+}
+
+/** Makes a call a dry run, which spends nothing, and hears of each stage that it passes. */
+export interface Trial {
+  passed(stage: string): void;
+}

@@ -1,0 +1,62 @@
+import { ExactNumber } from "../schema/exact.ts";
+import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
+import { isObject, type JsonObject, type Path } from "../schema/json.ts";
+import type { Outline } from "../schema/outline.ts";
+
+/** The rest of each path that goes on through `step`. */
+function through(paths: readonly FieldPath[], step: FieldPath[number]): FieldPath[] {
+  return paths.flatMap(([first, ...rest]) => (first === step || (first === VALUES && step !== ITEMS) ? [rest] : []));
+}
+
+const keepsAll = (paths: readonly FieldPath[]): boolean => paths.some((path) => path.length === 0);
+
+/** The parts of a result that `output.keep` names. `undefined` when it is not of the shape that the paths go through. */
+export function kept(value: unknown, paths: readonly FieldPath[]): unknown {
+  if (keepsAll(paths) || value === null) return value;
+  if (Array.isArray(value)) {
+    const inner = through(paths, ITEMS);
+    return inner.length === 0 ? undefined : value.map((item) => kept(item, inner)).filter((item) => item !== undefined);
+  }
+  if (!isObject(value) || value instanceof ExactNumber || paths.every(([first]) => first === ITEMS)) return undefined;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, child]) => {
+      const inner = through(paths, key);
+      const part = inner.length > 0 ? kept(child, inner) : undefined;
+      return part === undefined ? [] : [[key, part]];
+    }),
+  );
+}
+
+/** Whether anything at `field` is kept. */
+export function keeps(paths: readonly FieldPath[], [step, ...rest]: FieldPath): boolean {
+  if (step === undefined || keepsAll(paths)) return paths.length > 0;
+  return keeps(step === VALUES ? paths.map((path) => path.slice(1)) : through(paths, step), rest);
+}
+
+/** The schema of what `kept` gives. It leaves out the constraints on the containers that lose members. */
+export function keptSchema(outline: Outline | undefined, paths: readonly FieldPath[]): JsonObject {
+  if (keepsAll(paths)) return outline ? { allOf: [outline.schema] } : {};
+  const [items, values] = [through(paths, ITEMS), through(paths, VALUES)];
+  const keys = [...new Set(paths.map(([first]) => first))].filter((first) => typeof first === "string");
+  const types = [...(items.length > 0 ? ["array"] : []), ...(keys.length + values.length > 0 ? ["object"] : [])];
+  if (outline?.types().includes("null") ?? true) types.push("null");
+  const properties = keys.map((key) => [key, keptSchema(outline?.child(key), through(paths, key))]);
+  return {
+    type: types.length === 1 ? String(types) : types,
+    ...(items.length > 0 && { items: keptSchema(outline?.child(ITEMS), items) }),
+    ...(keys.length > 0 && {
+      properties: Object.fromEntries(properties),
+      required: keys.filter((key) => keepsAll(through(paths, key)) && outline?.requires(key)),
+      additionalProperties: values.length > 0,
+    }),
+  };
+}
+
+/** Stops start-up when a schema for results has no such field. Below a part that it leaves open, anything may be. */
+export function requireDescribed(outline: Outline, path: FieldPath, at: Path, missing: string): void {
+  const [step, ...rest] = path;
+  if (step === undefined) return;
+  const mayHold = outline.types().includes(step === ITEMS ? "array" : "object");
+  if (mayHold && !outline.child(step) && (typeof step !== "string" || outline.keys().length === 0)) return;
+  requireDescribed(outline.find([step], at, missing), rest, at, missing);
+}

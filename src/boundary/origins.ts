@@ -1,0 +1,101 @@
+import { hash } from "node:crypto";
+import { ExactNumber } from "../schema/exact.ts";
+import { type FieldPath, formatPath, parseField, valuesAt } from "../schema/field-path.ts";
+import type { JsonObject, Path } from "../schema/json.ts";
+import { Outline } from "../schema/outline.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { didYouMean } from "../schema/suggest.ts";
+import { requireDescribed } from "./keep.ts";
+import type { AfterUntrustedRule } from "./rules.ts";
+import { tokensOf } from "./tokens.ts";
+import type { Tool } from "./tool.ts";
+
+/** What the person typed, or a place in a tool's results. */
+export interface Source {
+  /** `user` or `tool:path`, in one spelling. */
+  readonly text: string;
+  readonly tool?: string;
+  readonly path: FieldPath;
+  readonly at: Path;
+}
+
+export interface OriginRule {
+  readonly field: FieldPath;
+  readonly sources: readonly Source[];
+}
+
+export type AfterUntrusted = "ask" | "allow" | "deny" | readonly OriginRule[];
+
+export const USER = "user";
+
+export function compileAfterUntrusted(rule: AfterUntrustedRule, args: Outline): AfterUntrusted {
+  if (typeof rule === "string") return rule;
+  const at = ["afterUntrusted", "origin"];
+  const entries = Object.entries(rule.origin);
+  if (entries.length === 0) throw new SetupError("An origin rule must name at least one field.", at);
+  return entries.map(([name, sources = []]) => {
+    const field = parseField(name, [...at, name]);
+    args.find(field, [...at, name]);
+    if (sources.length === 0)
+      throw new SetupError(`Name at least one origin for ${name}: user, or tool:path.`, [...at, name]);
+    return { field, sources: sources.map((text, index) => parseSource(text, [...at, name, index])) };
+  });
+}
+
+function parseSource(text: string, at: Path): Source {
+  if (text === USER) return { text, path: [], at };
+  const [, tool, written] = /^([^:]+):(.+)$/s.exec(text) ?? [];
+  if (!tool || !written)
+    throw new SetupError(`"${text}" is not an origin. Write user, or tool:path as in get_orders:[].id.`, at);
+  const path = parseField(written, at);
+  return { text: `${tool}:${formatPath(path)}`, tool, path, at };
+}
+
+export function sourcesOf({ afterUntrusted }: Tool): Source[] {
+  return typeof afterUntrusted === "string" ? [] : afterUntrusted.flatMap(({ sources }) => sources);
+}
+
+/** Stops start-up when an origin names a tool that is not there, or a field that its results do not show. */
+export function checkSources(tool: Tool, names: readonly string[], available: readonly Tool[]): void {
+  for (const { tool: name, path, at } of sourcesOf(tool)) {
+    if (name === undefined) continue;
+    if (!names.includes(name))
+      throw new SetupError(`There is no tool named ${name}${didYouMean(name, names) || "."}`, at);
+    const source = available.find((each) => each.name === name);
+    if (source?.output.shows(path) === false)
+      throw new SetupError(`${name} does not keep ${formatPath(path)}. Add it to its output.keep.`, at);
+    if (source?.outputSchema)
+      requireDescribed(new Outline(source.outputSchema), path, at, `The results of ${name} have no field`);
+  }
+}
+
+/** What the store keeps for a value from a source: a hash, so that it holds nothing that anyone typed. */
+export function originKey(source: string, value: string): string {
+  return hash("sha256", `${source}\0${value}`, "base64url").slice(0, 22);
+}
+
+/** The strings, numbers and booleans in a value, as text. */
+export function leavesOf(value: unknown): string[] {
+  if (value instanceof ExactNumber) return [value.digits];
+  if (value === null || value === undefined) return [];
+  return typeof value === "object" ? Object.values(value).flatMap(leavesOf) : [String(value)];
+}
+
+/** The origins that a result establishes. A value that the call itself supplied proves nothing by coming back. */
+export function originsIn(data: unknown, sources: readonly Source[], args: JsonObject): string[] {
+  const loosely = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
+  const supplied = new Set(
+    [...keysOf(args), ...leavesOf(args)].map(loosely).flatMap((text) => [text, ...tokensOf(text)]),
+  );
+  return sources.flatMap(({ text, path }) =>
+    valuesAt(data, path)
+      .flatMap(leavesOf)
+      .filter((value) => !supplied.has(loosely(value)))
+      .map((value) => originKey(text, value)),
+  );
+}
+
+function keysOf(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return [...(Array.isArray(value) ? [] : Object.keys(value)), ...Object.values(value).flatMap(keysOf)];
+}

@@ -1,0 +1,44 @@
+import { type Admission, type Admit, BOUNDS, type Charge, type Question } from "./store.ts";
+
+/** The tables behind `admit`, inside one transaction and at one moment. Nothing expired is seen. */
+export interface Ledger {
+  used(charge: Charge): number;
+  /** How long until `amount` of what is counted has left the window. */
+  waitToFree(charge: Charge, amount: number): number;
+  spend(charge: Charge): void;
+  doubted(call: string): boolean;
+  approvalOf(call: string): { readonly question: Question; readonly granted: boolean | undefined } | undefined;
+  pendingCount(principal: string): number;
+  ask(call: string, question: Question): void;
+  /** Removes the call's grant, and any doubt about it. */
+  useGrant(call: string): void;
+}
+
+/** The rule that `Store.admit` states, for stores that can run it in this process. */
+export function admit(ledger: Ledger, { call, charges, question, dryRun }: Admit): Admission {
+  let limited: Extract<Admission, { verdict: "limited" }> | undefined;
+  for (const [index, charge] of charges.entries()) {
+    const used = ledger.used(charge);
+    const over = used + charge.amount - charge.max;
+    if (over <= 0) continue;
+    const waitMs = charge.amount > charge.max ? Number.POSITIVE_INFINITY : ledger.waitToFree(charge, over);
+    if (!limited || waitMs > limited.waitMs) limited = { verdict: "limited", charge: index, used, waitMs };
+  }
+  if (limited) return limited;
+  if (!question && ledger.doubted(call)) return { verdict: "doubted" };
+
+  const approval = question && ledger.approvalOf(call);
+  if (question && !approval) {
+    if (ledger.pendingCount(question.principal) >= BOUNDS.pending) return { verdict: "crowded" };
+    if (!dryRun) ledger.ask(call, question);
+    return { verdict: "pending", question };
+  }
+  if (approval?.granted === false) return { verdict: "refused", approval: approval.question.id };
+  if (approval && !approval.granted) return { verdict: "pending", question: approval.question };
+
+  if (!dryRun) {
+    if (approval) ledger.useGrant(call);
+    for (const charge of charges) if (charge.amount > 0) ledger.spend(charge);
+  }
+  return approval ? { verdict: "admitted", approval: approval.question.id } : { verdict: "admitted" };
+}

@@ -1,0 +1,201 @@
+import { admit, type Ledger } from "./ledger.ts";
+import { type Admission, type Admit, BOUNDS, type Charge, type Pending, type Place, type Store } from "./store.ts";
+
+const SWEEP_MS = 60_000;
+
+/** What one limit has counted, oldest first from `head`. */
+interface Window {
+  spends: { readonly expires: number; readonly amount: number }[];
+  head: number;
+  total: number;
+}
+
+interface Approval {
+  readonly question: Pending;
+  granted: boolean | undefined;
+  expires: number;
+}
+
+interface Provenance {
+  mark?: string;
+  readonly origins: Set<string>;
+  expires: number;
+}
+
+/** State for one process, lost when it ends. */
+export class MemoryStore implements Store {
+  readonly shared = false;
+  readonly #now: () => number;
+  readonly #windows = new Map<string, Window>();
+  /** By principal, then by call. */
+  readonly #approvals = new Map<string, Map<string, Approval>>();
+  readonly #byId = new Map<string, Approval>();
+  readonly #doubts = new Map<string, number>();
+  /** By principal, then by conversation. */
+  readonly #conversations = new Map<string, Map<string, Provenance>>();
+  #sweptAt = 0;
+
+  constructor(now: () => number = () => Date.now()) {
+    this.#now = now;
+  }
+
+  async admit(request: Admit): Promise<Admission> {
+    return admit(this.#ledger(this.#tick(), request.question?.principal ?? ""), request);
+  }
+
+  async pending(id?: string): Promise<Pending[]> {
+    const now = this.#tick();
+    const approvals = id === undefined ? [...this.#byId.values()] : [this.#byId.get(id)];
+    return approvals.flatMap((approval) => (approval && waits(approval, now) ? [approval.question] : []));
+  }
+
+  async decide(id: string, granted: boolean): Promise<boolean> {
+    const now = this.#tick();
+    const approval = this.#byId.get(id);
+    if (!approval || !waits(approval, now)) return false;
+    approval.granted = granted;
+    approval.expires = now + BOUNDS.approvalMs;
+    return true;
+  }
+
+  async doubt(call: string): Promise<void> {
+    this.#doubts.set(call, this.#tick() + BOUNDS.doubtMs);
+  }
+
+  async mark(place: Place, source: string): Promise<void> {
+    this.#provenance(place).mark ??= source;
+  }
+
+  async markOf({ principal, conversation }: Place): Promise<string | undefined> {
+    return this.#conversations.get(principal)?.get(conversation)?.mark;
+  }
+
+  async remember(place: Place, origins: readonly string[]): Promise<void> {
+    const now = this.#tick();
+    const known = this.#provenance(place);
+    if (known.expires <= now) known.origins.clear();
+    known.expires = now + BOUNDS.originMs;
+    for (const origin of origins) {
+      known.origins.delete(origin);
+      known.origins.add(origin);
+    }
+    for (const oldest of known.origins) {
+      if (known.origins.size <= BOUNDS.origins) break;
+      known.origins.delete(oldest);
+    }
+  }
+
+  async recall({ principal, conversation }: Place, origins: readonly string[]): Promise<boolean[]> {
+    const known = this.#conversations.get(principal)?.get(conversation);
+    const fresh = known && known.expires > this.#now() ? known.origins : undefined;
+    return origins.map((origin) => fresh?.has(origin) ?? false);
+  }
+
+  async forget(principal: string, conversation?: string): Promise<number> {
+    const all = this.#conversations.get(principal) ?? new Map<string, Provenance>();
+    const ids = conversation === undefined ? [...all.keys()] : [conversation];
+    const marks = ids.filter((id) => all.get(id)?.mark !== undefined).length;
+    for (const id of ids) all.delete(id);
+    if (all.size === 0) this.#conversations.delete(principal);
+    return marks;
+  }
+
+  async close(): Promise<void> {}
+
+  #provenance({ principal, conversation }: Place): Provenance {
+    const all = entry(this.#conversations, principal, () => new Map<string, Provenance>());
+    return entry(all, conversation, () => ({ origins: new Set<string>(), expires: 0 }));
+  }
+
+  #ledger(now: number, principal: string): Ledger {
+    const windowOf = ({ key }: Charge): Window =>
+      slide(
+        entry(this.#windows, key, () => ({ spends: [], head: 0, total: 0 })),
+        now,
+      );
+    const approvals = this.#approvals.get(principal);
+    return {
+      used: (charge) => windowOf(charge).total,
+      waitToFree(charge, amount) {
+        const { spends, head } = windowOf(charge);
+        let last = head;
+        for (let freed = spends[head]?.amount ?? amount; freed < amount; ) freed += spends[++last]?.amount ?? amount;
+        return (spends[last]?.expires ?? now) - now;
+      },
+      spend(charge) {
+        const window = windowOf(charge);
+        // A clock that went back must not put the spends out of order.
+        const expires = Math.max(now + charge.windowMs, window.spends.at(-1)?.expires ?? 0);
+        window.spends.push({ expires, amount: charge.amount });
+        window.total += charge.amount;
+      },
+      doubted: (call) => (this.#doubts.get(call) ?? now) > now,
+      approvalOf(call) {
+        const approval = approvals?.get(call);
+        return approval && approval.expires > now ? approval : undefined;
+      },
+      pendingCount: () => [...(approvals?.values() ?? [])].filter((approval) => waits(approval, now)).length,
+      ask: (call, question) => {
+        const approval = {
+          question: { ...question, createdAt: now },
+          granted: undefined,
+          expires: now + BOUNDS.approvalMs,
+        };
+        entry(this.#approvals, principal, () => new Map<string, Approval>()).set(call, approval);
+        this.#byId.set(question.id, approval);
+      },
+      useGrant: (call) => {
+        this.#byId.delete(approvals?.get(call)?.question.id ?? "");
+        approvals?.delete(call);
+        this.#doubts.delete(call);
+      },
+    };
+  }
+
+  /** The time, after dropping what has expired if that is due. */
+  #tick(): number {
+    const now = this.#now();
+    if (Math.abs(now - this.#sweptAt) < SWEEP_MS) return now;
+    this.#sweptAt = now;
+    drop(this.#windows, (window) => slide(window, now).total === 0);
+    drop(this.#doubts, (expires) => expires <= now);
+    drop(this.#byId, ({ expires }) => expires <= now);
+    drop(this.#approvals, (calls) => drop(calls, ({ expires }) => expires <= now));
+    drop(this.#conversations, (all) =>
+      drop(all, ({ mark, origins, expires }) => {
+        if (expires <= now) origins.clear();
+        return mark === undefined && origins.size === 0;
+      }),
+    );
+    return now;
+  }
+}
+
+function waits({ granted, expires }: Approval, now: number): boolean {
+  return granted === undefined && expires > now;
+}
+
+function slide(window: Window, now: number): Window {
+  for (
+    let oldest = window.spends[window.head];
+    oldest && oldest.expires <= now;
+    oldest = window.spends[++window.head]
+  ) {
+    window.total -= oldest.amount;
+  }
+  if (window.head * 2 > window.spends.length)
+    Object.assign(window, { spends: window.spends.slice(window.head), head: 0 });
+  return window;
+}
+
+function entry<Value>(map: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
+
+/** Tells whether the map is empty afterwards. */
+function drop<Value>(map: Map<string, Value>, expired: (value: Value) => boolean): boolean {
+  for (const [key, value] of map) if (expired(value)) map.delete(key);
+  return map.size === 0;
+}

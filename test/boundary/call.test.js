@@ -1,0 +1,200 @@
+import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
+import { ToolError } from "../../src/index.ts";
+import { faults, open, tool, verdict } from "./setup.js";
+
+const orders = () =>
+  tool({
+    name: "get_orders",
+    input: z.object({
+      status: z.enum(["pending", "paid", "shipped", "cancelled"]),
+      since: z.iso.date().optional(),
+      limit: z.int().min(1).max(100).default(25),
+    }),
+  });
+
+describe("arguments", () => {
+  test("run as sent, with defaults, from text or from a value", async () => {
+    const { chat } = open(orders());
+    const expected = { ok: true, value: { status: "paid", limit: 25 } };
+    expect(await chat.call("get_orders", '{"status":"paid"}')).toEqual(expected);
+    expect(await chat.call("get_orders", { status: "paid", since: null })).toEqual(expected);
+  });
+
+  test("may be absent", async () => {
+    expect(await open(tool({ input: z.object({}) })).chat.call("t")).toEqual({ ok: true, value: {} });
+  });
+
+  test("are refused in words that let the model correct them", async () => {
+    const { rejection } = await open(orders()).chat.call("get_orders", { status: "refunded", limt: 5 });
+    expect(rejection).toMatchObject({
+      error: "invalid_arguments",
+      message: "get_orders did not run: 2 arguments are invalid.",
+      retry: true,
+      retries_left: 2,
+    });
+    expect(rejection.details).toEqual([
+      {
+        field: "status",
+        code: "not_allowed",
+        message: "must be one of the allowed values",
+        received: "refunded",
+        allowed: ["pending", "paid", "shipped", "cancelled"],
+      },
+      {
+        field: "limt",
+        code: "unknown_key",
+        message: "is not an argument; did you mean limit?",
+        allowed: ["status", "since", "limit"],
+      },
+    ]);
+  });
+
+  test.each([
+    ['{"n":1,"n":2}', "n:duplicate_key"],
+    ['{"n":1', ":invalid_json"],
+    ['{"n":"1"}', "n:wrong_type"],
+    ['{"n":1,"__proto__":{}}', "__proto__:unknown_key"],
+    ["[1]", ":wrong_type"],
+    ["null", ":wrong_type"],
+  ])("%s is refused as %s", async (text, fault) => {
+    const { chat } = open(tool());
+    expect(verdict(await chat.call("t", '{"n":1}'))).toBe("ok");
+    expect(faults(await chat.call("t", text))).toEqual([fault]);
+  });
+
+  test("are copied before the caller can change them", async () => {
+    const { chat } = open(tool());
+    const args = { n: 1 };
+    const pending = chat.call("t", args);
+    args.n = -1;
+    expect((await pending).value).toEqual({ n: 1 });
+  });
+
+  test("that a client always adds are logged and dropped, when the operator names them", async () => {
+    const { chat, records } = open(tool(), { ignoreKeys: ["toolCallId", "n"] });
+    expect((await chat.call("t", { n: 1, toolCallId: "c1" })).value).toEqual({ n: 1 });
+    expect(records[0].arguments).toEqual({ n: 1, toolCallId: "c1" });
+    expect(faults(await chat.call("t", { n: 1, other: 1 }))).toEqual(["other:unknown_key"]);
+  });
+
+  test("may opt in to JSON text", async () => {
+    const list = z.array(z.int()).max(3);
+    const { chat } = open(tool({ input: z.object({ a: list.meta({ jsonText: true }), b: list.optional() }) }));
+    expect((await chat.call("t", { a: "[1,2]" })).value).toEqual({ a: [1, 2] });
+    expect(faults(await chat.call("t", { a: "[1]", b: "[1]" }))).toEqual(["b:wrong_type"]);
+  });
+});
+
+describe("a rejection", () => {
+  test("stays within 2 KB and cuts what it echoes", async () => {
+    const values = Array.from({ length: 3000 }, (_, index) => `value_${index}`);
+    const { chat } = open(tool({ input: z.object({ pick: z.enum(values) }) }));
+    const extra = Object.fromEntries(values.slice(0, 40).map((key) => [`${key}${"語".repeat(500)}`, 1]));
+    const { rejection } = await chat.call("t", { pick: "語".repeat(9000), ...extra });
+    expect(Buffer.byteLength(JSON.stringify(rejection))).toBeLessThanOrEqual(2048);
+    expect(rejection.details[0]).toMatchObject({ field: "pick", received: `${"語".repeat(63)}…` });
+    expect(rejection.details[0].message).toContain("of 3000");
+  });
+
+  test("for an unknown tool suggests a near name, but only from the conversation's scope", async () => {
+    const { boundary, chat } = open([orders(), tool()]);
+    expect((await chat.call("get_order", {})).rejection.message).toContain("Did you mean get_orders?");
+    const scoped = boundary.conversation({ tools: ["t"] });
+    expect(scoped.tools().map(({ name }) => name)).toEqual(["t"]);
+    expect((await scoped.call("get_order", {})).rejection.message).not.toContain("get_orders");
+    expect(verdict(await scoped.call("get_orders", { status: "paid" }))).toBe("unknown_tool");
+    expect(boundary.conversation({ tools: [] }).tools()).toEqual([]);
+  });
+});
+
+describe("running", () => {
+  test("a ToolError reaches the model, and any other exception only the log", async () => {
+    const run = ({ n }) => {
+      throw n === 1 ? new ToolError("No such order.") : new Error("connect /var/run/db.sock");
+    };
+    const { chat, records, boundary } = open(tool({ run }));
+    expect((await chat.call("t", { n: 1 })).rejection.message).toBe("t ran and failed: No such order.");
+    expect(JSON.stringify(await chat.call("t", { n: 2 }))).not.toContain("db.sock");
+    await boundary.close();
+    expect(records.at(-1)).toMatchObject({ outcome: "tool_failed", reason: expect.stringContaining("db.sock") });
+  });
+
+  test.each([
+    ["read", true],
+    ["write", false],
+  ])("a %s that times out is aborted, and retry is %s", async (effect, retry) => {
+    let signal;
+    const run = (_, context) => {
+      signal = context.signal;
+      return new Promise(() => {});
+    };
+    const { rejection } = await open(tool({ effect, timeout: "10ms", run })).chat.call("t", { n: 1 });
+    expect(rejection).toMatchObject({ error: "timeout", retry, message: expect.stringContaining("may have run") });
+    expect(signal.aborted).toBe(true);
+  });
+
+  test("progress keeps a call with no time limit of its own alive", async () => {
+    vi.useFakeTimers();
+    const { promise, resolve } = deferred();
+    let progress;
+    const run = (_, context) => {
+      ({ progress } = context);
+      return promise;
+    };
+    const { chat } = open(tool({ run }));
+    const pending = chat.call("t", { n: 1 });
+    for (let step = 0; step < 4; step++) {
+      await vi.advanceTimersByTimeAsync(50_000);
+      progress({ progress: step });
+    }
+    resolve("done");
+    vi.useRealTimers();
+    expect(await pending).toEqual({ ok: true, value: "done" });
+  });
+
+  test("the caller's signal stops a call, before or while it runs", async () => {
+    const controller = new AbortController();
+    const run = vi.fn(() => new Promise(() => controller.abort()));
+    const { chat } = open(tool({ run }));
+    const { signal } = controller;
+    expect((await chat.call("t", { n: 1 }, { signal })).rejection.message).toContain("may have run");
+    expect((await chat.call("t", { n: 1 }, { signal })).rejection.message).toContain("did not run");
+    expect(run).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe("the log", () => {
+  test("has the decision before the tool runs, with the arguments as sent", async () => {
+    const { chat, records, boundary } = open(
+      tool({ input: z.object({ n: z.int().default(3) }), run: () => records.length }),
+    );
+    expect((await chat.call("t", { n: null })).value).toBe(1);
+    await chat.call("nope", "{");
+    await boundary.close();
+    expect(records).toMatchObject([
+      { type: "decision", tool: "t", principal: { id: "ann" }, arguments: { n: null }, verdict: "allowed" },
+      { type: "outcome", call: records[0].call, outcome: "ok", ms: expect.any(Number) },
+      { type: "decision", tool: "nope", verdict: "unknown_tool" },
+    ]);
+  });
+
+  test("stops the call when it cannot be written", async () => {
+    let broken = false;
+    const run = vi.fn();
+    const audit = () => (broken ? Promise.reject(new Error("full")) : undefined);
+    const { chat } = open(tool({ run }), { audit });
+    expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
+    broken = true;
+    expect(verdict(await chat.call("t", { n: 1 }))).toBe("unavailable");
+    expect(run).toHaveBeenCalledTimes(1);
+  });
+});
+
+function deferred() {
+  let resolve;
+  const promise = new Promise((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}

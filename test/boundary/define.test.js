@@ -1,0 +1,122 @@
+import { toStandardJsonSchema } from "@valibot/to-json-schema";
+import { type } from "arktype";
+import * as v from "valibot";
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { createBoundary, files, kind } from "../../src/index.ts";
+import { scratch } from "../scratch.js";
+import { faults, open, tool, verdict } from "./setup.js";
+
+const valibot = (entries, ...checks) => toStandardJsonSchema(v.pipe(v.object(entries), ...checks));
+const inOrder = ({ from, to }) => from <= to;
+
+describe.each([
+  ["zod", z.object({ from: z.int(), to: z.int().default(9) }).refine(inOrder, "from must not pass to")],
+  ["ArkType", type({ from: "number.integer", to: "number.integer = 9" }).narrow(inOrder)],
+  ["Valibot", valibot({ from: v.pipe(v.number(), v.integer()), to: v.optional(v.number(), 9) }, v.check(inOrder))],
+])("%s", (_, input) => {
+  test.each([
+    [{ from: 1, extra: true }, "extra:unknown_key"],
+    [{ from: "1" }, "from:wrong_type"],
+    [{ from: 10 }, ":refinement"],
+  ])("refuses %j as %s", async (args, fault) => {
+    const { chat } = open(tool({ input }));
+    expect((await chat.call("t", { from: 1 })).value).toEqual({ from: 1, to: 9 });
+    expect(faults(await chat.call("t", args))).toEqual([fault]);
+  });
+});
+
+test("plain JSON Schema is closed at every depth", async () => {
+  const input = {
+    type: "object",
+    properties: { rows: { type: "array", items: { properties: { a: { type: "integer" } } } } },
+  };
+  const { chat } = open(tool({ input }));
+  expect(verdict(await chat.call("t", { rows: [{ a: 1 }] }))).toBe("ok");
+  expect(faults(await chat.call("t", { rows: [{ a: 1, b: 2 }] }))).toEqual(["rows[0].b:unknown_key"]);
+});
+
+test.each([
+  ["zod's trim", z.object({ a: z.string().trim() }), "a:would_change"],
+  [
+    "zod's catch",
+    z.object({
+      a: z
+        .string()
+        .refine((a) => a === "x")
+        .catch("x"),
+    }),
+    "a:would_change",
+  ],
+  ["ArkType's trim", type({ a: "string.trim" }), "a:would_change"],
+  ["Valibot's trim", valibot({ a: v.pipe(v.string(), v.trim()) }), "a:would_change"],
+  ["an async refinement", z.object({ a: z.string().refine(async (a) => a === "x") }), "a:refinement"],
+])("%s refuses and never repairs", async (_, input, fault) => {
+  const { chat } = open(tool({ input }));
+  expect(verdict(await chat.call("t", { a: "x" }))).toBe("ok");
+  expect(faults(await chat.call("t", { a: " x" }))).toEqual([fault]);
+});
+
+test("z.coerce cannot coerce", async () => {
+  const { chat } = open(tool({ input: z.object({ a: z.coerce.number() }) }));
+  expect(verdict(await chat.call("t", { a: 1 }))).toBe("ok");
+  expect(faults(await chat.call("t", { a: "1" }))).toEqual(["a:wrong_type"]);
+});
+
+test("a refinement that throws denies", async () => {
+  const input = z.object({ n: z.int().refine((n) => n === 1 || n.no.such) });
+  const { chat } = open(tool({ input }));
+  expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
+  expect(verdict(await chat.call("t", { n: 2 }))).toBe("denied");
+});
+
+test.each([
+  [{ input: z.object({ a: z.string().transform(Number) }) }, "transform"],
+  [{ input: z.object({ a: z.string().transform(String).pipe(z.string()) }) }, "transform"],
+  [{ input: z.object({ a: z.preprocess(String, z.string()) }) }, "transform"],
+  [{ input: z.object({ a: z.stringbool() }) }, "transform"],
+  [{ input: type({ a: "string.numeric.parse" }) }, "transform"],
+  [{ input: valibot({ a: v.pipe(v.string(), v.transform(Number)) }) }, "transform"],
+  [{ input: v.object({}) }, "toStandardJsonSchema"],
+  [{ input: z.object({ a: z.date() }) }, "not plain JSON"],
+  [{ input: z.string() }, "are an object"],
+  [{ input: { a: z.string() } }, "z.object"],
+  [{ input: z.object({ sql: z.string() }) }, "sql is a free string"],
+  [{ input: z.object({ command: kind.text({ max: 9 }) }) }, "declares prose"],
+  [{ effect: undefined }, "effect"],
+  [{ name: "two words" }, "name"],
+  [{ timeout: "soon" }, "not a duration"],
+  [{ needsAproval: true }, "did you mean needsApproval"],
+  [{ run: undefined }, "run"],
+])("mistake %# stops start-up", (changes, message) => {
+  expect(tool().name).toBe("t");
+  expect(() => tool(changes)).toThrow(message);
+});
+
+test.each([
+  [{ tools: [tool(), tool()] }, "Two tools are named t"],
+  [{ tools: [{ name: "t" }] }, "defineTool"],
+  [{ state: undefined }, "state"],
+  [{ retries: -1 }, "retries"],
+  [{ aprover: () => true }, "did you mean approver"],
+])("createBoundary refuses mistake %#", (changes, message) => {
+  expect(() => createBoundary({ tools: [], state: "memory", ...changes })).toThrow(message);
+});
+
+test("a file id reads its document, and the state folder is out of reach", async () => {
+  const folder = scratch({ "guide.md": "Hello", "state/notes.md": "private" });
+  const [id, path] = [kind.fileId({ under: folder, ext: ".md" }), kind.path({ under: folder })];
+  const { chat } = open(
+    [
+      tool({ input: z.object({ id }), run: (args) => files(id).read(args.id) }),
+      tool({ name: "any", input: z.object({ path }), run: (args) => files(path).read(args.path) }),
+    ],
+    { state: `${folder}/state` },
+  );
+  expect((await chat.call("t", { id: "guide" })).value).toBe("Hello");
+  expect(faults(await chat.call("t", { id: "../guide" }))).toEqual(["id:bad_path"]);
+  const missing = await chat.call("t", { id: "nothing" });
+  expect(verdict(missing)).toBe("tool_failed");
+  expect(missing.rejection.message).not.toContain(folder);
+  expect(faults(await chat.call("any", { path: "state/notes.md" }))).toEqual(["path:bad_path"]);
+});
