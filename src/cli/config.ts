@@ -1,40 +1,55 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { AuditOption } from "../audit/open.ts";
-import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
+import { auditOf, type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
 import { localPrincipal } from "../boundary/principal.ts";
-import { loadPolicy, type PolicyOptions, storageOf } from "../policy/load.ts";
-import { readPolicy } from "../policy/read.ts";
+import { type LoadOptions, openPolicy, type PolicyOptions } from "../policy/load.ts";
+import { readPolicy, storageOf } from "../policy/read.ts";
+import { expandVariables } from "../policy/variables.ts";
 import { SetupError } from "../schema/setup-error.ts";
 
 export const isModule = (config: string): boolean => /\.[cm]?[jt]s$/.test(config);
 
 async function loadModule(config: string): Promise<PolicyOptions> {
-  const { default: options }: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href);
-  if (!Array.isArray(options?.tools))
+  const exported: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href).catch((error) => {
+    if (error?.code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
+    throw new SetupError(`This Node cannot load ${config}. Use Node 22.18 or later, or name the compiled JavaScript.`);
+  });
+  const options = await exported.default;
+  if (!options || !Array.isArray(options.tools)) {
     throw new SetupError(`The default export of ${config} must be options for createBoundary, with tools and state.`);
-  return { principal: localPrincipal(), ...options };
+  }
+  return { ...options, principal: options.principal ?? localPrincipal() };
 }
 
 /** What `--config` names: a policy, or a module whose default export is options for `createBoundary`. */
-export function loadOptions(config: string): Promise<PolicyOptions> {
-  return isModule(config) ? loadModule(config) : loadPolicy(config);
+export function loadOptions(config: string, how: LoadOptions = {}): Promise<PolicyOptions> {
+  return isModule(config) ? loadModule(config) : openPolicy(config, how);
+}
+
+/** The same state, log and principal with no tools, for commands that start no server. */
+export async function loadStorage(config: string): Promise<PolicyOptions> {
+  if (isModule(config)) {
+    const { state, audit, principal, resources } = await loadModule(config);
+    await resources?.close();
+    return { tools: [], state, audit, principal };
+  }
+  const read = readPolicy(config);
+  const id = read.source.locating(() => expandVariables(read.written.principal?.id, ["principal", "id"]));
+  return { tools: [], ...storageOf(read), principal: id === undefined ? localPrincipal() : { id } };
 }
 
 export async function auditOption(config: string): Promise<AuditOption | undefined> {
-  const { state, audit } = isModule(config) ? await loadModule(config) : storageOf(readPolicy(config));
-  return audit ?? (state === "memory" ? undefined : join(state, "audit"));
+  return auditOf(await loadStorage(config));
 }
 
-export async function withBoundary<T>(
-  config: string,
-  use: (boundary: Boundary, options: PolicyOptions) => T | Promise<T>,
-): Promise<T> {
-  const options = await loadOptions(config);
-  const boundary = createBoundary(options);
+/** Runs `use` on a boundary, and closes it whatever happens. */
+export async function withBoundary<T>(options: PolicyOptions, use: (boundary: Boundary) => T | Promise<T>): Promise<T> {
+  let boundary: Boundary | undefined;
   try {
-    return await use(boundary, options);
+    boundary = createBoundary(options);
+    return await use(boundary);
   } finally {
-    await boundary.close();
+    await (boundary ?? options.resources)?.close();
   }
 }

@@ -42,6 +42,7 @@ command(
     .description("make one call")
     .argument("<tool>")
     .argument("[json]", "the arguments")
+    .option("--dry-run", "explain each stage's verdict, and run nothing")
     .addOption(json()),
   async () => (await import("./call.ts")).run,
 );

@@ -1,6 +1,15 @@
-import { serveStdio } from "../mcp.ts";
-import { withBoundary } from "./config.ts";
+import { serveStdio } from "../doors/mcp/stdio.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { loadOptions, withBoundary } from "./config.ts";
 
-export function run({ config }: { config: string }): Promise<number> {
-  return withBoundary(config, (boundary, { principal }) => serveStdio(boundary, { principal }).then(() => 0));
+/** `toolbound serve`: the gateway. */
+export async function run({ config }: { config: string }): Promise<number> {
+  const options = await loadOptions(config, { impatient: true });
+  await withBoundary(options, (boundary) => {
+    if (typeof options.audit === "object" && "stdout" in options.audit) {
+      throw new SetupError("On stdio, standard output carries MCP, so the log cannot go there. Give audit a folder.");
+    }
+    return serveStdio(boundary);
+  });
+  return 0;
 }

@@ -20,18 +20,17 @@ let base: Environment | undefined;
 function environment(): Environment {
   if (!base) {
     const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
-    base = new cel.Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
-      .registerVariable("principal", "map")
-      .registerFunction("string.fitting(string): bool", (text: string, pattern: string) =>
-        matchers.get(pattern)?.(text),
-      );
+    base = new cel.Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false }).registerFunction(
+      "string.fitting(string): bool",
+      (text: string, pattern: string) => matchers.get(pattern)?.(text),
+    );
   }
   return base.clone();
 }
 
 /** Compiles a CEL expression over `args` and `principal`, type-checked against the tool's schema. */
-export function compileRule(source: string, args: Outline, at: Path): Rule {
-  const untyped = environment().registerVariable("args", "map");
+export function compileRule(source: string, args: Outline, at: Path, withPrincipal = true): Rule {
+  const untyped = environment().registerVariable("args", "map").registerVariable("principal", "map");
   let ast: ASTNode;
   try {
     ({ ast } = untyped.parse(source));
@@ -39,7 +38,7 @@ export function compileRule(source: string, args: Outline, at: Path): Rule {
     throw new SetupError(`This is not a CEL expression: ${messageOf(error)}`, at);
   }
   const read = checkReads(ast, args, at);
-  const typed = environment();
+  const typed = withPrincipal ? environment().registerVariable("principal", "map") : environment();
   const { error, type } = typed.registerVariable("args", declare(typed, args, "args", 0)).check(source);
   if (error) throw new SetupError(`The types in this rule do not fit: ${error.message}`, at);
   if (type !== "bool" && type !== "dyn")

@@ -6,10 +6,10 @@ import { type FieldPath, formatPath, parseField } from "../schema/field-path.ts"
 import { isObject, type JsonObject, own, type Path } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
 import { Outline } from "../schema/outline.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import { below, SetupError } from "../schema/setup-error.ts";
 import { IN_PLACE } from "../schema/walk.ts";
 import { type Forwarding, forwarding, type Setting } from "./forward.ts";
-import { type InputRule, type Located, POLICY_DEFAULT, readInputs, within } from "./inputs.ts";
+import { type InputRule, type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
 import { demanding, UPSTREAM_LACKS, withArgument, withoutArgument, withoutExtensions, withRule } from "./reshape.ts";
 import type { ServerRules, ToolRules } from "./shape.ts";
 import { placeholdersIn, Templates } from "./template.ts";
@@ -21,7 +21,7 @@ export interface Surroundings {
   readonly secrets: readonly string[];
 }
 
-export interface Narrowed extends Pick<Tool, "schema" | "check">, Pick<Forwarding, "message"> {
+export interface Narrowed extends Pick<Tool, "schema" | "check" | "outputSchema">, Pick<Forwarding, "message"> {
   readonly templates: Templates;
   readonly located: readonly Located[];
 }
@@ -36,7 +36,9 @@ export function narrow(
   base: string,
   at: Surroundings = { tool: [], server: [], secrets: [] },
 ): Narrowed {
-  const upstream = upstreamSchema(definition, [...at.tool, "from"]);
+  const upstream = upstreamSchema(definition.inputSchema, "input", at.tool);
+  const described = isObject(definition.outputSchema) && !rules.output?.schema;
+  const outputSchema = described ? upstreamSchema(definition.outputSchema, "output", at.tool) : undefined;
   const outline = new Outline(upstream);
 
   /** Whether the tool has an argument that its server's entry names. */
@@ -125,17 +127,24 @@ export function narrow(
     const issues = backstop?.(args) ?? [];
     return issues.length > 0 ? issues : conform(args);
   };
-  const input = within(at.tool, () => compileInput(schema, { defaultKeyword: POLICY_DEFAULT, refine }));
-  return { ...input, message, templates, located: [...located, ...onMessage.flatMap((rule) => rule.located)] };
+  const input = below(at.tool, () => compileInput(schema, { defaultKeyword: POLICY_DEFAULT, refine }));
+  return {
+    ...input,
+    outputSchema,
+    message,
+    templates,
+    located: [...located, ...onMessage.flatMap((rule) => rule.located)],
+  };
 }
 
-function upstreamSchema({ inputSchema }: JsonObject, at: Path): JsonObject {
+function upstreamSchema(schema: unknown, side: "input" | "output", at: Path): JsonObject {
   try {
-    if (!isObject(inputSchema)) throw new SetupError("it has no inputSchema");
-    return withoutExtensions(normalize(inputSchema));
+    if (!isObject(schema)) throw new SetupError("there is none");
+    return withoutExtensions(normalize(schema));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    throw new SetupError(`Upstream's schema cannot be enforced, so the tool cannot be served: ${error.message}`, at);
+    const remedy = side === "input" ? "so the tool cannot be served" : "so the tool needs an output.schema of its own";
+    throw new SetupError(`Upstream's ${side} schema cannot be enforced, ${remedy}: ${error.message}`, [...at, "from"]);
   }
 }
 

@@ -3,14 +3,21 @@ import { KIND_OPTIONS, type KindSpec, kindKeywords, kindOf, kindSchema } from ".
 import { compile } from "../schema/compile.ts";
 import { type FieldPath, formatPath, ITEMS, parseField, VALUES } from "../schema/field-path.ts";
 import { intersect } from "../schema/intersect.ts";
-import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
+import { isObject, type Json, type JsonObject, type Path } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
-import { SetupError } from "../schema/setup-error.ts";
-import { mapSubschemas } from "../schema/walk.ts";
+import { below, SetupError } from "../schema/setup-error.ts";
+import { mapSubschemas, named } from "../schema/walk.ts";
 import type { Inputs } from "./shape.ts";
 
 /** Marks the defaults that are filled in. Upstream's `default` is only shown to the model. */
 export const POLICY_DEFAULT = "x-default";
+
+/** The JSON Schema of every option that some kind takes. */
+export const ALL_KIND_OPTIONS: JsonObject = Object.fromEntries(
+  Object.values(KIND_OPTIONS)
+    .flatMap(({ properties }) => named(properties))
+    .filter(([name]) => name !== "kind"),
+);
 
 export type LocalKind = Extract<KindSpec, { kind: "path" | "fileId" }>;
 
@@ -38,20 +45,11 @@ export function readInputs(inputs: Inputs | undefined, base: string, at: Path): 
     if (optional === false && entry.default !== undefined)
       throw new SetupError("An argument with a default may be left out. Remove optional: false or the default.", here);
     const located: Located[] = [];
-    const schema = within(here, () => withInnerNames(normalize(expand(entry, field, base, located))));
+    const schema = below(here, () => withInnerNames(normalize(expand(entry, field, base, located))));
     const presence =
       entry.default !== undefined ? "default" : optional === undefined ? undefined : optional ? "optional" : "required";
     return { field, schema, presence, located, at: here };
   });
-}
-
-/** Runs `build`, and puts any mistake that it finds below `at`. */
-export function within<T>(at: Path, build: () => T): T {
-  try {
-    return build();
-  } catch (error) {
-    throw error instanceof SetupError ? new SetupError(error.message, [...at, ...error.at]) : error;
-  }
 }
 
 /** Replaces each `kind` with its schema. `field` is unknown inside a union, where a value's kind is not certain. */
@@ -86,13 +84,18 @@ function expand(entry: JsonObject, field: FieldPath | undefined, base: string, l
 }
 
 function withKind(entry: JsonObject, base: string): JsonObject {
-  if (typeof entry.kind !== "string") return entry;
-  const options = own(KIND_OPTIONS, entry.kind)?.properties;
-  const ofKind = ([key]: [string, unknown]): boolean =>
-    key === "kind" || (isObject(options) && Object.hasOwn(options, key));
+  const ofKind = ([key]: [string, unknown]): boolean => key === "kind" || Object.hasOwn(ALL_KIND_OPTIONS, key);
   const members = Object.entries(entry);
-  // kindSchema checks the options itself.
-  const kind = kindSchema(Object.fromEntries(members.filter(ofKind)) as KindSpec, base);
+  if (entry.kind === undefined) {
+    const [stray] = members.find(ofKind) ?? [];
+    if (stray)
+      throw new SetupError(
+        `${stray} is an option of a kind. Name the kind, or use a keyword of JSON Schema such as maximum or maxLength.`,
+        [stray],
+      );
+    return entry;
+  }
+  const kind = kindSchema(Object.fromEntries(members.filter(ofKind)), base);
   return intersect(kind, Object.fromEntries(members.filter((member) => !ofKind(member))));
 }
 

@@ -1,82 +1,121 @@
 import { join, resolve } from "node:path";
-import type { AuditOption } from "../audit/open.ts";
 import type { BoundaryOptions } from "../boundary/boundary.ts";
+import { checkSources } from "../boundary/origins.ts";
 import { localPrincipal } from "../boundary/principal.ts";
-import type { Principal } from "../boundary/tool.ts";
+import { Secrets } from "../boundary/secrets.ts";
+import type { Principal, Tool } from "../boundary/tool.ts";
+import { Toolbox } from "../boundary/toolbox.ts";
 import { protect } from "../kinds/path.ts";
-import { parseDuration } from "../schema/duration.ts";
-import type { JsonObject } from "../schema/json.ts";
-import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { didYouMean } from "../schema/suggest.ts";
-import { visible } from "../schema/visible.ts";
-import { asPolicy, type PolicyFile, readPolicy } from "./read.ts";
+import { below, messageOf, SetupError } from "../schema/setup-error.ts";
+import { within } from "../wire/shutdown.ts";
+import { entriesOf, splitFrom } from "./entries.ts";
+import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
+import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
-import type { Policy } from "./shape.ts";
 import { UpstreamTool } from "./upstream-tool.ts";
-import { expandVariables } from "./variables.ts";
+import { withVariables } from "./variables.ts";
+
+export const LOCK_FILE = "toolbound.lock";
+
+/** How long the servers that have started wait for those that have not, when someone is waiting to be served. */
+const PATIENCE_MS = 10_000;
 
 export interface PolicyOptions extends BoundaryOptions {
   readonly principal: Principal;
 }
 
-export function storageOf({ source, written }: PolicyFile): { state: string; audit: AuditOption | undefined } {
-  return source.locating(() => {
-    const { state = ".toolbound", audit = {} } = asPolicy(
-      expandVariables(JSON.parse(JSON.stringify({ state: written.state, audit: written.audit })), []),
-    );
-    const { folder, stdout, key, keep } =
-      typeof audit === "string" ? { folder: audit, stdout: undefined, key: undefined, keep: undefined } : audit;
-    const local = state === "memory" ? state : resolve(source.folder, state);
-    const keepMs = keep === undefined ? undefined : parseDuration(keep, ["audit", "keep"]);
-    const log = resolve(source.folder, folder ?? join(state === "memory" ? ".toolbound" : state, "audit"));
-    return { state: local, audit: stdout ? { stdout, key } : { folder: log, key, keepMs } };
-  });
+export interface LoadOptions {
+  /** Starts only the server of this tool. The others start when they are first called. */
+  readonly only?: string | undefined;
+  /** Does not wait long for one slow server once another is up. Its tools appear when it has started. */
+  readonly impatient?: boolean | undefined;
 }
 
-export async function loadPolicy(file: string): Promise<PolicyOptions> {
+/**
+ * Reads a policy, starts its servers and gives the options for `createBoundary`. A mistake rejects with its file and
+ * line. Closing the boundary ends the servers.
+ *
+ * @example
+ * const options = await loadPolicy("toolbound.yaml");
+ * const chat = createBoundary(options).conversation({ principal: options.principal });
+ */
+export function loadPolicy(file: string): Promise<PolicyOptions> {
+  return openPolicy(file, {});
+}
+
+/** `loadPolicy`, with the choices that commands need. */
+export async function openPolicy(file: string, options: LoadOptions): Promise<PolicyOptions> {
   const read = readPolicy(file);
+  const resources = new PolicyResources();
+  try {
+    return await open(read, resources, options);
+  } catch (error) {
+    await resources.close();
+    throw error instanceof SetupError ? new SetupError(resources.redactor.redact(error.message)) : error;
+  }
+}
+
+async function open(
+  read: PolicyFile,
+  resources: PolicyResources,
+  { only, impatient }: LoadOptions,
+): Promise<PolicyOptions> {
   const { source, written } = read;
-  const policy: Policy = source.locating(() => asPolicy(expandVariables(written as unknown as JsonObject, [])));
-  protect(resolve(file));
-  protect(join(source.folder, "toolbound.lock"));
-  const stderr = (name: string, line: string): void => console.error(visible(`${name}: ${line}`));
+  const { folder } = source;
+  protect(resolve(source.file));
+  protect(join(folder, LOCK_FILE));
+  const policy = source.locating(() => withVariables(written, resources.redactor));
+  const secrets = Object.fromEntries(
+    Object.entries(policy.secrets ?? {}).map(([name, from]) => [
+      name,
+      "file" in from ? { file: resolve(folder, from.file) } : from,
+    ]),
+  );
+  // Made here too, so that a mistake has its line and a server's first words are redacted.
+  source.locating(() => new Secrets(secrets, resources.redactor));
+  const storage = storageOf(read);
+
   const servers = new Map(
     Object.entries(policy.servers ?? {}).map(([name, rules]) => [
       name,
-      new RunningServer(name, rules, source.folder, { note: stderr, stderr }),
+      new RunningServer(name, rules, folder, resources),
     ]),
   );
   const tools = source.locating(() =>
-    Object.entries(policy.tools).map(([name, rules]) => {
-      const [serverName = "", ...rest] = (rules.from ?? "").split("/");
-      const server = servers.get(serverName);
-      if (!server)
-        throw new SetupError(`There is no server named ${serverName}${didYouMean(serverName, servers.keys())}`, [
-          "tools",
-          name,
-          "from",
-        ]);
-      return new UpstreamTool(
-        { name, rules, at: ["tools", name], base: source.folder, secrets: [] },
-        server,
-        rest.join("/") || name,
-      );
+    entriesOf(policy, written, folder).map((entry): Tool | UpstreamTool => {
+      const from = splitFrom(entry.name, entry.rules.from ?? "");
+      const server = servers.get(from.server);
+      if (!server) throw new SetupError("A tool needs an action: from.", entry.at);
+      return new UpstreamTool(entry, server, from.tool);
     }),
   );
-  const onClose = async (): Promise<void> =>
-    void (await Promise.all([...servers.values()].map(({ upstream }) => upstream.close())));
-  try {
-    await Promise.all([...servers.values()].map((server) => server.start()));
-    for (const tool of tools) source.locating(() => tool.open((error) => stderr(tool.name, messageOf(error))));
-  } catch (error) {
-    await onClose();
-    throw error;
-  }
-  return {
-    tools,
-    ...storageOf(read),
-    retries: policy.retries,
-    principal: policy.principal ?? localPrincipal(),
-    onClose,
-  };
+
+  const upstream = tools.filter((tool) => tool instanceof UpstreamTool);
+  const needed = upstream.filter(
+    ({ name }) => only === undefined || name === only || !Object.hasOwn(policy.tools, only),
+  );
+  await startAll(new Set(needed.map(({ server }) => server)), impatient === true);
+  source.locating(() => {
+    for (const tool of upstream) {
+      tool.open((error) =>
+        resources.note(
+          tool.name,
+          `is withheld: ${source.describe(error instanceof SetupError ? error.at : [], messageOf(error))}`,
+        ),
+      );
+    }
+    const toolbox = new Toolbox(tools);
+    const [names, available] = [toolbox.names(), toolbox.list()];
+    for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
+  });
+  const { retries, ignoreKeys, principal = localPrincipal() } = policy;
+  return { tools, ...storage, secrets, retries, ignoreKeys, principal, resources };
+}
+
+async function startAll(servers: ReadonlySet<RunningServer>, impatient: boolean): Promise<void> {
+  const starts = [...servers].map((server) => server.start());
+  const all = Promise.all(starts);
+  const oneIsUp = impatient ? starts.map(async (started) => (await started) || all) : [];
+  await Promise.race([all, ...oneIsUp]);
+  await within(PATIENCE_MS, all);
 }

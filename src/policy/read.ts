@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { type Check, compile } from "../schema/compile.ts";
-import type { Issue } from "../schema/issue.ts";
-import type { Json } from "../schema/json.ts";
-import { copyJson } from "../schema/read.ts";
+import { join, resolve } from "node:path";
+import type { AuditOption } from "../audit/open.ts";
+import { mistakesIn } from "../schema/declared.ts";
+import { parseDuration } from "../schema/duration.ts";
 import { SetupError } from "../schema/setup-error.ts";
+import { folderOf } from "../store/folder.ts";
 import { POLICY_SCHEMA } from "./schema.ts";
-import type { Policy } from "./shape.ts";
+import type { AuditRules, Policy } from "./shape.ts";
 import { Source } from "./source.ts";
+import { expandVariables } from "./variables.ts";
 
 /** A policy as it is written, with `${NAME}` not yet replaced. */
 export interface PolicyFile {
@@ -15,7 +17,7 @@ export interface PolicyFile {
 }
 
 const MOST_MISTAKES = 10;
-let checkShape: Check | undefined;
+const STATE = ".toolbound";
 
 /** Reads a policy and checks its shape. It starts nothing, and needs no variable to be set. */
 export function readPolicy(file: string, text?: string): PolicyFile {
@@ -25,28 +27,25 @@ export function readPolicy(file: string, text?: string): PolicyFile {
     );
   }
   const source = new Source(file, text);
-  const read = copyJson(source.data() ?? {}, { bytes: Number.POSITIVE_INFINITY });
-  checkShape ??= compile(POLICY_SCHEMA);
-  const issues = read.ok ? checkShape(read.value) : [read.issue];
-  if (!read.ok || issues.length > 0) {
-    throw new SetupError(
-      issues
-        .slice(0, MOST_MISTAKES)
-        .map((issue) => source.describe(issue.path, sentence(issue)))
-        .join("\n"),
-    );
-  }
-  return { source, written: asPolicy(read.value) };
+  const data = source.data() ?? {};
+  const mistakes = mistakesIn(data, POLICY_SCHEMA).slice(0, MOST_MISTAKES);
+  const lines = mistakes.map(({ path, message }) =>
+    source.describe(path, path.length > 0 ? message : `The policy ${message}`),
+  );
+  if (lines.length > 0) throw new SetupError(lines.join("\n"));
+  return { source, written: data as Policy };
 }
 
-/** For a value that has passed `POLICY_SCHEMA`. */
-export function asPolicy(value: Json): Policy {
-  return value as unknown as Policy;
-}
-
-/** The checker words its messages for a model that is calling a tool. */
-function sentence({ path, code, message, allowed }: Issue): string {
-  const worded = code === "unknown_key" ? message.replace(/^[^;]*/, "is not a setting here") : message;
-  const choices = allowed && !worded.includes("did you mean") ? `. Choose from ${allowed.join(", ")}` : "";
-  return `${path.length === 0 ? "the policy " : ""}${worded}${choices}${`${worded}${choices}`.endsWith("?") ? "" : "."}`;
+/** Where a policy keeps its state and its log. It reads no variable that these do not name. */
+export function storageOf({ source, written }: PolicyFile): { state: string; audit: AuditOption } {
+  return source.locating(() => {
+    const { state = STATE, audit = {} } = expandVariables({ state: written.state, audit: written.audit }, []);
+    const { folder, stdout, key, keep }: AuditRules = typeof audit === "string" ? { folder: audit } : audit;
+    const keepMs = keep === undefined ? undefined : parseDuration(keep, ["audit", "keep"]);
+    const log = resolve(source.folder, folder ?? join(folderOf(state) ?? STATE, "audit"));
+    return {
+      state: folderOf(state) ? resolve(source.folder, state) : state,
+      audit: stdout ? { stdout, key } : { folder: log, key, keepMs },
+    };
+  });
 }

@@ -1,21 +1,13 @@
+import { OPTION_SCHEMAS } from "../boundary/boundary.ts";
+import { RULE_SCHEMAS } from "../boundary/rules.ts";
+import { SECRET_SCHEMA } from "../boundary/secrets.ts";
 import { KIND_OPTIONS } from "../kinds/kind.ts";
+import { about, flag, list, map, record, text, texts } from "../schema/build.ts";
 import { FORMATS } from "../schema/formats.ts";
-import type { Json, JsonObject } from "../schema/json.ts";
-import { named } from "../schema/walk.ts";
+import type { JsonObject } from "../schema/json.ts";
+import { ALL_KIND_OPTIONS } from "./inputs.ts";
 
-const about = (description: string, schema: JsonObject): JsonObject => ({ description, ...schema });
-const text = (description: string): JsonObject => about(description, { type: "string", minLength: 1 });
-const flag = (description: string): JsonObject => about(description, { type: "boolean" });
-const list = (description: string, items: JsonObject): JsonObject => about(description, { type: "array", items });
-const texts = (description: string): JsonObject => list(description, { type: "string" });
-const map = (description: string, values: Json): JsonObject =>
-  about(description, { type: "object", additionalProperties: values });
 const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
-
-function record(properties: JsonObject, required: string[] = []): JsonObject {
-  return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
-}
-
 const count = { type: "integer", minimum: 0 };
 const typeName = { enum: ["string", "integer", "number", "boolean", "array", "object", "null"] };
 const each = (names: string, schema: JsonObject): JsonObject =>
@@ -23,15 +15,12 @@ const each = (names: string, schema: JsonObject): JsonObject =>
 
 const rule = record({
   kind: about("A string of a known kind. Its options stand beside it.", { enum: Object.keys(KIND_OPTIONS) }),
-  ...Object.fromEntries(
-    Object.values(KIND_OPTIONS)
-      .flatMap(({ properties }) => named(properties))
-      .filter(([name]) => name !== "kind"),
-  ),
+  ...ALL_KIND_OPTIONS,
   optional: flag("Whether the model may leave the argument out."),
   default: about("Filled in when the argument is left out.", {}),
   description: text("What the model is told about the argument."),
   jsonText: flag("Parse a value that was sent as JSON text, once, before it is checked."),
+  sensitive: flag("The log keeps only a keyed hash of the value."),
   type: { anyOf: [typeName, { type: "array", items: typeName }] },
   enum: { type: "array", minItems: 1 },
   const: {},
@@ -61,7 +50,8 @@ const server = record(
     env: map("Variables for it, beside a minimal environment.", { type: "string" }),
     input,
     set,
-    afterUntrusted: {},
+    output: RULE_SCHEMAS.output,
+    afterUntrusted: RULE_SCHEMAS.afterUntrusted,
   },
   ["command"],
 );
@@ -77,9 +67,7 @@ const refinement = record(
 
 const tool = record(
   {
-    effect: about("A write changes something, or can carry the model's text to a stranger.", {
-      enum: ["read", "write"],
-    }),
+    ...RULE_SCHEMAS,
     description: text("What the model is told about the tool."),
     from: text("An upstream tool: server/tool, or server for the tool of the same name."),
     input,
@@ -89,7 +77,10 @@ const tool = record(
       type: ["boolean", "string"],
     }),
     refine: list("Rules across arguments, which answer invalid_arguments.", refinement),
-    timeout: text("How long a call may take, as in 30s."),
+    authorize: text("CEL over args and principal. The call runs only if it is true."),
+    needsApproval: about("True, or CEL over args and principal. Unless it is false, a person must approve the call.", {
+      type: ["boolean", "string"],
+    }),
   },
   ["effect"],
 );
@@ -114,12 +105,11 @@ export const POLICY_SCHEMA: JsonObject = {
       }),
       servers: map("Upstream MCP servers, by name.", ref("server")),
       tools: map("Exactly the tools that the model sees, by name.", ref("tool")),
-      state: text("A folder, or memory. The default is .toolbound beside the policy."),
+      secrets: map("Credentials by name, for {{secrets.name}}.", SECRET_SCHEMA),
+      ...OPTION_SCHEMAS,
       audit: about("The log's folder, or its options. The default is audit in the state folder.", {
         anyOf: [{ type: "string" }, audit],
       }),
-      retries: about("How many more invalid calls in a row a tool answers after the first. The default is 2.", count),
-      ignoreKeys: texts("Keys that a client adds to every call. They are logged and never forwarded."),
     },
     ["version", "tools"],
   ),

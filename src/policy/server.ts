@@ -1,13 +1,8 @@
 import { Upstream } from "../actions/upstream/upstream.ts";
 import { explain } from "../boundary/failure.ts";
 import type { JsonObject } from "../schema/json.ts";
+import type { PolicyResources } from "./resources.ts";
 import type { Server } from "./shape.ts";
-
-export interface ServerEvents {
-  /** For the log, and for whoever watches standard error. */
-  note(source: string, message: string): void;
-  stderr(source: string, line: string): void;
-}
 
 /** One entry of `servers`, running: its connection, and the tool definitions that it gave last. */
 export class RunningServer {
@@ -18,25 +13,26 @@ export class RunningServer {
   /** Why the last start failed. */
   failure: string | undefined;
   readonly #listeners: (() => void)[] = [];
-  readonly #events: ServerEvents;
+  readonly #resources: PolicyResources;
 
-  constructor(name: string, rules: Server, folder: string, events: ServerEvents) {
+  constructor(name: string, rules: Server, folder: string, resources: PolicyResources) {
     this.name = name;
     this.rules = rules;
-    this.#events = events;
+    this.#resources = resources;
     const { command, args = [], env = {} } = rules;
     this.upstream = new Upstream(
       name,
       { command, args: [...args], env, cwd: folder },
       {
-        onNote: (message) => events.note(name, message),
-        onStderr: (line) => events.stderr(name, line),
+        onNote: (message) => resources.note(name, message),
+        onStderr: (line) => resources.print(name, line),
         onTools: (definitions) => {
           this.definitions = definitions;
           for (const listener of this.#listeners) listener();
         },
       },
     );
+    resources.onClose(() => this.upstream.close());
   }
 
   /** Starts the server unless it is running, and tells whether it is now. */
@@ -46,8 +42,7 @@ export class RunningServer {
       this.failure = undefined;
     } catch (error) {
       const failure = explain(error instanceof Error ? (error.cause ?? error) : error);
-      if (this.failure === undefined)
-        this.#events.note(this.name, `could not start, so its tools are unavailable: ${failure}`);
+      if (this.failure === undefined) this.#resources.note(this.name, `its tools are unavailable: ${failure}`);
       this.failure = failure;
     }
     return this.failure === undefined;

@@ -1,3 +1,5 @@
+import type { DataRules } from "../boundary/rules.ts";
+import type { SecretSource } from "../boundary/secrets.ts";
 import type { JsonObject } from "../schema/json.ts";
 
 // What a policy holds once it has passed `POLICY_SCHEMA`, which is also where each field is described.
@@ -5,6 +7,9 @@ import type { JsonObject } from "../schema/json.ts";
 export interface Policy {
   readonly version: 1;
   readonly principal?: JsonObject & { readonly id: string };
+  readonly secrets?: Readonly<
+    Record<string, Extract<SecretSource, { env: string } | { file: string } | { oauth: object }>>
+  >;
   readonly servers?: Readonly<Record<string, Server>>;
   readonly tools: Readonly<Record<string, ToolRules>>;
   readonly state?: string;
@@ -24,7 +29,7 @@ export interface AuditRules {
 export type Inputs = Readonly<Record<string, JsonObject>>;
 
 /** What a server's entry asks of each of its tools. */
-export interface ServerRules {
+export interface ServerRules extends Pick<DataRules, "output" | "afterUntrusted"> {
   readonly input?: Inputs;
   readonly set?: JsonObject;
 }
@@ -41,8 +46,7 @@ export interface Refinement {
   readonly message: string;
 }
 
-export interface ToolRules {
-  readonly effect: "read" | "write";
+export interface ToolRules extends DataRules {
   readonly description?: string;
   readonly from?: string;
   readonly input?: Inputs;
@@ -50,5 +54,6 @@ export interface ToolRules {
   readonly hide?: readonly string[];
   readonly unscoped?: boolean | string;
   readonly refine?: readonly Refinement[];
-  readonly timeout?: string;
+  readonly authorize?: string;
+  readonly needsApproval?: boolean | string;
 }

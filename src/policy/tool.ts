@@ -1,52 +1,90 @@
-import type { Tool } from "../boundary/tool.ts";
-import { parseDuration } from "../schema/duration.ts";
+import { makeTool, type ToolParts } from "../boundary/make.ts";
+import type { Rule, Tool } from "../boundary/tool.ts";
 import { ITEMS, parseField, VALUES } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
-import type { Path } from "../schema/json.ts";
+import type { JsonObject, Path } from "../schema/json.ts";
 import type { Outline } from "../schema/outline.ts";
+import { below } from "../schema/setup-error.ts";
 import { compileRule } from "./cel.ts";
+import { POLICY_DEFAULT } from "./inputs.ts";
 import type { Refinement, ToolRules } from "./shape.ts";
-import type { Templates } from "./template.ts";
+import { type Templates, valueFor } from "./template.ts";
 
 /** One entry of `tools`, and what it needs from the rest of the policy. */
 export interface Entry {
   readonly name: string;
+  /** With its server's `output` and `afterUntrusted` as defaults. */
   readonly rules: ToolRules;
+  /** All that the policy says of the tool as it is written, so with no variable's value in it. */
+  readonly declared: JsonObject;
   readonly at: Path;
+  /** The policy's folder. */
   readonly base: string;
   /** The names of the policy's secrets. */
   readonly secrets: readonly string[];
 }
 
 /** What an action makes of an entry. */
-export interface Action extends Omit<Tool, "name" | "effect"> {
+export interface Action extends Omit<ToolParts, "name" | "secrets" | "authorize" | "needsApproval" | "declared"> {
   readonly templates: Templates;
+  readonly upstream?: JsonObject;
 }
 
 /** Adds the rules that every tool of a policy takes, whatever its action. */
-export function assemble({ name, rules, at }: Entry, { templates, ...action }: Action): Tool {
-  const refinements = (rules.refine ?? []).map((each, index) =>
-    refinement(each, templates.args, [...at, "refine", index]),
+export function assemble({ name, rules, declared, at }: Entry, { templates, upstream, ...action }: Action): Tool {
+  const { args, used } = templates;
+  return below(at, () =>
+    makeTool(
+      {
+        ...action,
+        name,
+        description: rules.description ?? action.description,
+        check: refined(action.check, rules.refine ?? [], args),
+        authorize: authorizer(rules.authorize, templates),
+        needsApproval: approvalRule(rules.needsApproval, args),
+        secrets: [...new Set(used.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))],
+        declared: upstream ? { ...declared, upstream } : declared,
+      },
+      rules,
+      POLICY_DEFAULT,
+    ),
   );
-  const check: Tool["check"] = async (args) => {
-    const issues = await action.check(args);
-    return issues.length > 0 ? issues : refinements.flatMap((refine) => refine(args));
-  };
-  return {
-    ...action,
-    name,
-    effect: rules.effect,
-    description: rules.description ?? action.description,
-    check: refinements.length > 0 ? check : action.check,
-    timeoutMs: rules.timeout === undefined ? undefined : parseDuration(rules.timeout, [...at, "timeout"]),
+}
+
+function refined(check: Tool["check"], refinements: readonly Refinement[], args: Outline): Tool["check"] {
+  const rules = refinements.map(({ check, field, message }, index) => {
+    const at = ["refine", index];
+    const named = field === undefined ? [] : parseField(field, [...at, "field"]);
+    args.find(named, [...at, "field"]);
+    const end = named.findIndex((step) => step === ITEMS || step === VALUES);
+    const issue: Issue = { path: named.slice(0, end < 0 ? undefined : end).map(String), code: "refinement", message };
+    return { holds: compileRule(check, args, [...at, "check"], false), issue };
+  });
+  if (rules.length === 0) return check;
+  return async (values) => {
+    const issues = await check(values);
+    return issues.length > 0
+      ? issues
+      : rules.flatMap(({ holds, issue }) => (holds(values, { id: "" }) === true ? [] : [issue]));
   };
 }
 
-function refinement({ check, field, message }: Refinement, args: Outline, at: Path) {
-  const rule = compileRule(check, args, [...at, "check"]);
-  const named = field === undefined ? [] : parseField(field, [...at, "field"]);
-  args.find(named, [...at, "field"]);
-  const end = named.findIndex((step) => step === ITEMS || step === VALUES);
-  const issue: Issue = { path: named.slice(0, end < 0 ? undefined : end).map(String), code: "refinement", message };
-  return (values: Parameters<Tool["check"]>[0]): Issue[] => (rule(values, { id: "" }) === true ? [] : [issue]);
+/** A principal that lacks a field which the tool's placeholders need is denied: left out, it would confine nothing. */
+function authorizer(source: string | undefined, { args, used }: Templates): Rule | undefined {
+  const rule = source === undefined ? undefined : compileRule(source, args, ["authorize"]);
+  const needed = used.filter((placeholder) => placeholder.source === "principal");
+  if (!rule && needed.length === 0) return undefined;
+  return (values, { principal }) => {
+    const lacking = needed.find(
+      (placeholder) => (valueFor(placeholder, { args: values, principal, secrets: {} }) ?? "") === "",
+    );
+    if (lacking) return `it needs the principal's ${lacking.name}, and this one has none.`;
+    return !rule || rule(values, principal) === true;
+  };
+}
+
+function approvalRule(setting: boolean | string | undefined, args: Outline): Rule | undefined {
+  if (typeof setting !== "string") return setting ? () => true : undefined;
+  const rule = compileRule(setting, args, ["needsApproval"]);
+  return (values, { principal }) => rule(values, principal) !== false && `The policy asks when ${setting.trim()}.`;
 }

@@ -1,12 +1,16 @@
+import { sensitiveFields } from "../boundary/annotations.ts";
 import { Failure, ToolError } from "../boundary/failure.ts";
 import { notRun, Refusal } from "../boundary/rejection.ts";
 import type { Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
+import type { FieldPath } from "../schema/field-path.ts";
 import { sameJson } from "../schema/fingerprint.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 import { didYouMean } from "../schema/suggest.ts";
+import { reveal } from "../schema/visible.ts";
 import { narrow } from "./from.ts";
+import { readInputs } from "./inputs.ts";
 import { relativizer } from "./locating.ts";
 import type { RunningServer } from "./server.ts";
 import { assemble, type Entry } from "./tool.ts";
@@ -16,6 +20,7 @@ export class UpstreamTool implements LiveTool {
   readonly name: string;
   readonly server: RunningServer;
   readonly upstreamName: string;
+  readonly sensitive: readonly FieldPath[];
   current: Tool | Refusal;
   /** The upstream definition that `current` was built from. */
   definition: JsonObject | undefined;
@@ -28,6 +33,12 @@ export class UpstreamTool implements LiveTool {
     this.server = server;
     this.upstreamName = upstreamName;
     this.#entry = entry;
+    // Reading the rules now also finds their mistakes while the server is down.
+    const rules = [
+      ...readInputs(server.rules.input, entry.base, ["servers", server.name, "input"]),
+      ...readInputs(entry.rules.input, entry.base, [...entry.at, "input"]),
+    ];
+    this.sensitive = rules.flatMap(({ field, schema }) => (sensitiveFields(schema).length > 0 ? [field] : []));
     const { rejection } = notRun("unavailable", entry.name, "its server is not running. Try again shortly.");
     this.#down = new Refusal({ ...rejection, retry: true });
     this.current = this.#down;
@@ -90,17 +101,17 @@ export class UpstreamTool implements LiveTool {
       secrets,
     });
     const relative = relativizer(located, base);
-    const { title, description, annotations, outputSchema } = definition;
+    const { title, description, annotations } = definition;
     const retold = (error: unknown): never => {
       throw error instanceof ToolError ? new ToolError(relative(error.message), { cause: error.cause }) : error;
     };
     return assemble(this.#entry, {
       ...input,
+      upstream: definition,
       // Upstream's title is for its own tool, which a renamed one no longer is.
-      title: typeof title === "string" && this.name === this.upstreamName ? title : undefined,
-      description: typeof description === "string" ? description : "",
+      title: typeof title === "string" && this.name === this.upstreamName ? reveal(title) : undefined,
+      description: typeof description === "string" ? reveal(description) : "",
       annotations: isObject(annotations) ? annotations : undefined,
-      outputSchema: isObject(outputSchema) ? outputSchema : undefined,
       run: (args, context) => {
         if (this.definition !== definition)
           throw new Failure("unavailable", "no", "its server changed it during the call.");

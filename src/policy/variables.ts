@@ -1,18 +1,26 @@
-import { isObject, type Json, own, type Path } from "../schema/json.ts";
+import type { Redactor } from "../boundary/redactor.ts";
+import { isObject, own, type Path } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
+import { credentialsIn } from "./credentials.ts";
+import type { Policy } from "./shape.ts";
 
 const VARIABLE = /\$(\$?)\{(?!\{)([^}]*)\}/g;
 
 /** Replaces each `${NAME}` in the strings of `value` from the environment. `$${NAME}` stands for the text itself. */
-export function expandVariables(value: Json, at: Path, seen?: (text: string, at: Path, name: string) => void): Json {
-  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, [...at, index], seen));
-  if (isObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, child]) => [key, expandVariables(child, [...at, key], seen)]),
-    );
-  }
+export function expandVariables<T>(value: T, at: Path, seen?: Seen): T {
+  // Strings stay strings, so the shape is kept.
+  return expand(value, at, seen) as T;
+}
+
+/** Hears of each variable by its name, and of each finished string by its key. */
+type Seen = (name: string, text: string, at: Path) => void;
+
+function expand(value: unknown, at: Path, seen: Seen | undefined): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => expand(item, [...at, index], seen));
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, expand(child, [...at, key], seen)]));
   if (typeof value !== "string") return value;
-  return value.replace(VARIABLE, (written, escaped: string, name: string) => {
+  const expanded = value.replace(VARIABLE, (written, escaped: string, name: string) => {
     if (escaped) return written.slice(1);
     if (!/^[A-Za-z_]\w*$/.test(name)) {
       throw new SetupError(`${written} is not a variable. Write \${NAME}, or $${written} for the text itself.`, at);
@@ -28,7 +36,21 @@ export function expandVariables(value: Json, at: Path, seen?: (text: string, at:
         `The value of ${name} holds "{{", which would be read as a placeholder. Pass it as a secret.`,
         at,
       );
-    seen?.(text, at, name);
+    seen?.(name, text, at);
     return text;
+  });
+  seen?.(String(at.at(-1)), expanded, at);
+  return expanded;
+}
+
+/** Where a policy hands values to a program, a server or a database. */
+const CARRIER =
+  /^(state$|databases\0[^\0]+\0url$|servers\0[^\0]+\0(env|headers|url|args)|tools\0[^\0]+\0((exec|http)\0)?(env|headers|url))/;
+
+/** The policy with its variables read. The redactor is told of the credentials among its settings. */
+export function withVariables(written: Policy, redactor: Redactor): Policy {
+  return expandVariables(written, [], (name, text, at) => {
+    if (text.includes("{{") || !CARRIER.test(at.join("\0"))) return;
+    for (const credential of credentialsIn(name, text)) redactor.add(credential, true);
   });
 }

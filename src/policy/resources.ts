@@ -1,0 +1,40 @@
+import type { Resources } from "../boundary/boundary.ts";
+import { Redactor } from "../boundary/redactor.ts";
+import { visible } from "../schema/visible.ts";
+
+type Note = (source: string, message: string) => void;
+
+const MOST_EARLY_NOTES = 200;
+
+/** What a policy opens for its tools, and their way to the log and to standard error. */
+export class PolicyResources implements Resources {
+  readonly redactor = new Redactor();
+  readonly #closers: (() => Promise<void>)[] = [];
+  /** Servers start before there is a boundary, and so a log. */
+  readonly #early: Parameters<Note>[] = [];
+  #log: Note | undefined;
+
+  attach(log: Note): void {
+    this.#log = log;
+    for (const note of this.#early.splice(0)) log(...note);
+  }
+
+  /** Tells the operator, and the log. */
+  note(source: string, message: string): void {
+    this.print(source, message);
+    if (this.#log) this.#log(source, message);
+    else if (this.#early.length < MOST_EARLY_NOTES) this.#early.push([source, message]);
+  }
+
+  print(source: string, text: string): void {
+    for (const line of this.redactor.redact(text).split(/\r?\n/)) console.error(visible(`${source}: ${line}`));
+  }
+
+  onClose(close: () => Promise<void>): void {
+    this.#closers.push(close);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#closers.splice(0).map((close) => close()));
+  }
+}
