@@ -79,7 +79,10 @@ function withPatterns(patterns: { matches(key: string): boolean; test: Test }[],
 export function unknownKey(key: string, allowed: readonly string[], value: JsonObject, schema: JsonObject): Issue {
   const unused = allowed.filter((name) => !Object.hasOwn(value, name));
   const patterns = named(schema.patternProperties).map(([source]) => source);
-  const advice = didYouMean(key, unused) || (patterns.length ? `; other keys must match ${patterns.join(" or ")}` : "");
+  const advice =
+    didYouMean(key, unused) ||
+    didYouMean(key, allowed) ||
+    (patterns.length ? `; other keys must match ${patterns.join(" or ")}` : "");
   return issue("unknown_key", `is not an argument${advice}`, undefined, allowed, [key]);
 }
 
