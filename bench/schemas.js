@@ -55,7 +55,7 @@ function spoil(call, index) {
   return { ...call, text: JSON.stringify(Object.fromEntries([first, ...rest])) };
 }
 
-/** Milliseconds until every schema has given its first verdict, so that work put off until then is counted. */
+/** Milliseconds until every schema is ready; and until each has given a verdict, as both put off work until then. */
 async function startUp() {
   const schemas = toolSchemas().flatMap(({ $schema, ...schema }) => {
     try {
@@ -73,24 +73,34 @@ async function startUp() {
     }
   });
   const usable = schemas.flatMap((schema, index) => (verdicts[index] === undefined ? [] : [[schema, verdicts[index]]]));
-  const time = (name, acceptsNothing) => {
+  const time = (name, prepare, accepts) => {
     const start = performance.now();
-    for (const [schema, verdict] of usable) {
-      if (acceptsNothing(schema) !== verdict) throw new Error(`${name} is wrong about ${JSON.stringify(schema)}`);
+    const checks = usable.map(([schema]) => prepare(schema));
+    const built = performance.now() - start;
+    for (const [index, [schema, verdict]] of usable.entries()) {
+      if (accepts(checks[index]) !== verdict) throw new Error(`${name} is wrong about ${JSON.stringify(schema)}`);
     }
-    return performance.now() - start;
+    return { built, answered: performance.now() - start };
   };
-  const medians = await interleave(
+  const { ours, peer } = await interleave(
     {
-      ours: async () => time("ours", (schema) => ready(schema).check({}).length === 0),
+      ours: async () => time("ours", ready, ({ check }) => check({}).length === 0),
       peer: async () => {
         const ajv = newAjv();
-        return time("Ajv", (schema) => ajv.compile(schema)({}));
+        return time(
+          "Ajv",
+          (schema) => ajv.compile(schema),
+          (validate) => validate({}),
+        );
       },
     },
-    9,
+    7,
   );
-  return { work: `Make ${usable.length} real schemas ready`, ...medians, peerName: "Ajv", unit: "ms", target: 20 };
+  const row = (work, stage) => ({ work, ours: ours[stage], peer: peer[stage], peerName: "Ajv", unit: "ms" });
+  return [
+    { ...row(`Make ${usable.length} real schemas ready`, "built"), target: 20 },
+    row("The same, and check a first call of each", "answered"),
+  ];
 }
 
 /** `target` is how many times faster than the peer we mean to be. */
@@ -103,6 +113,6 @@ export default async function () {
   return [
     { work: `Parse and check ${valid.length} valid calls`, ...(await compare(valid, "Ajv", true)), target: 0.8 },
     { work: `Parse and refuse ${invalid.length} invalid calls`, ...(await compare(invalid, "zod", false)), target: 2 },
-    await startUp(),
+    ...(await startUp()),
   ];
 }

@@ -1,9 +1,9 @@
 import { close } from "./close.ts";
-import { type Check, type CompileOptions, checker, compile } from "./compile.ts";
+import { type CompileOptions, checker, compile, customsOf } from "./compile.ts";
 import type { Issue } from "./issue.ts";
 import type { JsonObject } from "./json.ts";
-import { MOST_ISSUES } from "./keywords/test.ts";
-import { JSON_TEXT, type Place, rootPlace } from "./place.ts";
+import { lazy, MOST_ISSUES } from "./keywords/test.ts";
+import { rootPlace, takesJsonText } from "./place.ts";
 import { prepare } from "./prepare.ts";
 
 export interface ArgumentsCheck {
@@ -23,24 +23,30 @@ export function compileArguments(
   options: CompileOptions & { defaultKeyword?: string } = {},
 ): ArgumentsCheck {
   const { schema, mayWiden } = close(normalized);
-  let hasJsonText = false;
-  const noteJsonText = () => {
-    hasJsonText = true;
-    return () => undefined;
+  const customs = customsOf(schema, options);
+  let check: ArgumentsCheck["check"] | undefined;
+
+  // Every mistake has been found by now. Most of a server's tools are never called, so the rest waits for a call.
+  const build = (): ArgumentsCheck["check"] => {
+    const closed = checker(schema, customs);
+    const texts = takesJsonText(schema);
+    const root = lazy(() => rootPlace(closed, options.defaultKeyword ?? "default"));
+    const original = lazy(() => compile(normalized, options));
+    const issuesOf = (args: JsonObject): readonly Issue[] => {
+      const unread = prepare(root(), args, texts, closed.memory);
+      const issues = closed.check(args);
+      if (unread.length > 0) return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
+      return issues.length > 0 || !mayWiden ? issues : original()(args);
+    };
+    return (args) => closed.guard(issuesOf, args);
   };
-  const closed = checker(schema, { keywords: { ...options.keywords, [JSON_TEXT]: noteJsonText } });
-  let root: Place | undefined;
-  let original: Check | undefined;
-  const check = (args: JsonObject): readonly Issue[] => {
-    root ??= rootPlace(closed, options.defaultKeyword ?? "default");
-    const unread = prepare(root, args, hasJsonText, closed.memory);
-    const issues = closed.check(args);
-    if (unread.length > 0) return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
-    if (issues.length > 0 || !mayWiden) return issues;
-    original ??= compile(normalized, options);
-    return original(args);
+  return {
+    schema,
+    check(args) {
+      check ??= build();
+      return check(args);
+    },
   };
-  return { schema, check: (args) => closed.guard(check, args) };
 }
 
 /** Whether an issue is about a value that is already known to be unreadable. */

@@ -4,7 +4,7 @@ import { Memory } from "./keywords/memory.ts";
 import { nodeTest } from "./keywords/node.ts";
 import { type Builder, issue, MOST_ISSUES, never, pass, type Test } from "./keywords/test.ts";
 import { PatternTimeout } from "./pattern.ts";
-import type { Schema } from "./walk.ts";
+import { forEachSubschema, type Schema } from "./walk.ts";
 
 /** What is wrong with a value: nothing when it is valid, and at most 50 issues. */
 export type Check = (value: Json) => readonly Issue[];
@@ -34,11 +34,30 @@ const VALID: readonly Issue[] = Object.freeze([]);
  * @example compile(normalize({ type: "integer" }))("7") // [{ path: [], code: "wrong_type", … }]
  */
 export function compile(normalized: JsonObject, options?: CompileOptions): Check {
-  return checker(normalized, options).check;
+  return checker(normalized, customsOf(normalized, options)).check;
 }
 
-export function checker(root: JsonObject, options: CompileOptions = {}): Checker {
-  const keywords = Object.entries(options.keywords ?? {}).map(([keyword, make]) => ({ keyword, make }));
+/** The tests of the further keywords, by the schema that has them. Building one may throw a `SetupError`. */
+export type Customs = ReadonlyMap<Schema, readonly ((value: Json) => Problem | undefined)[]>;
+
+export function customsOf(root: JsonObject, { keywords }: CompileOptions = {}): Customs {
+  const customs = new Map<Schema, ((value: Json) => Problem | undefined)[]>();
+  const makers = Object.entries(keywords ?? {}).map(([keyword, make]) => ({ keyword, make }));
+  const visit = (schema: Schema): void => {
+    if (typeof schema === "boolean") return;
+    const present = makers.filter(({ keyword }) => Object.hasOwn(schema, keyword));
+    if (present.length > 0)
+      customs.set(
+        schema,
+        present.map(({ keyword, make }) => make(schema[keyword] ?? null)),
+      );
+    forEachSubschema(schema, visit);
+  };
+  if (makers.length > 0) visit(root);
+  return customs;
+}
+
+export function checker(root: JsonObject, customs: Customs): Checker {
   const memory = new Memory();
   const tests = new Map<Schema, Test>();
   const unbuilt: { schema: Schema; test: Test }[] = [];
@@ -46,11 +65,8 @@ export function checker(root: JsonObject, options: CompileOptions = {}): Checker
 
   const build = (schema: Schema): Test => {
     if (typeof schema === "boolean") return schema ? pass : never;
-    let test = nodeTest(schema, builder);
-    for (const { keyword, make } of keywords) {
-      if (Object.hasOwn(schema, keyword)) test = followedBy(test, make(schema[keyword] ?? null));
-    }
-    return test;
+    const test = nodeTest(schema, builder);
+    return customs.get(schema)?.reduce(followedBy, test) ?? test;
   };
   // A queue, because a long chain of references would overflow the stack.
   const finish = (): void => {

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "./json.ts";
 import { admitting, type Branch, branchesOf, likeliest, shortlist } from "./keywords/branches.ts";
 import { consequences } from "./keywords/unevaluated.ts";
 import { compilePattern } from "./pattern.ts";
-import { conjuncts, isSchema, listed, named, names, type Schema } from "./walk.ts";
+import { conjuncts, forEachSubschema, isSchema, listed, named, names, type Schema } from "./walk.ts";
 
 /** Everything that a schema says of one place in the arguments. It is worked out when a call first gets there. */
 export interface Place {
@@ -26,9 +26,17 @@ const MOST_PLACES = 5000;
 /** Keys with the same folded form are one key to a reader that ignores case. Upper case first, for `ſ` and `ς`. */
 export const fold = (key: string): string => key.toUpperCase().toLowerCase();
 
-export const JSON_TEXT = "x-json-text";
+const optsIn = (schema: JsonObject): boolean => schema["x-json-text"] === true;
 
-const optsIn = (schema: JsonObject): boolean => schema[JSON_TEXT] === true;
+/** Whether any part of a schema asks for JSON text to be parsed. */
+export function takesJsonText(schema: Schema): boolean {
+  if (typeof schema === "boolean") return false;
+  let found = optsIn(schema);
+  forEachSubschema(schema, (child) => {
+    found ||= takesJsonText(child);
+  });
+  return found;
+}
 
 /** The place of the arguments as a whole. */
 export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Place {

@@ -30,6 +30,16 @@ test("a refusal gives the field, what was received and what is allowed", () => {
   ]);
 });
 
+test("a mistake in a custom keyword is found before any call", () => {
+  const keywords = {
+    "x-mine": () => {
+      throw new Error("bad setting");
+    },
+  };
+  expect(() => build(object({ list: { items: text } }), { keywords })).not.toThrow();
+  expect(() => build(object({ list: { items: { "x-mine": 1 } } }), { keywords })).toThrow("bad setting");
+});
+
 describe("closing", () => {
   test.each([
     ["a root that declares nothing", {}, {}, ["x"]],
