@@ -37,6 +37,10 @@ const NONE: readonly JsonObject[] = [];
  * @example close({ properties: { a: {} } }).schema // { properties: { a: {} }, additionalProperties: false }
  */
 export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean } {
+  // Most tools take a few plain arguments, and need none of what follows.
+  if (isFlat(root) && root.$defs === undefined && root.unevaluatedProperties === undefined && !combines(root)) {
+    return { schema: { ...root, additionalProperties: false }, mayWiden: false };
+  }
   const variants = new Map<string, { name: string; make(): Schema }>();
   const ids = new Map<JsonObject, number>();
   const nameFor = namer();
@@ -111,7 +115,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
     if (written === false || (duty !== "root" && around.length === 0 && isLeaf(written))) return written;
     const schema = written === true ? {} : written;
     spend(1 + around.length);
-    const parts = Object.keys(schema).some((keyword) => IN_PLACE.has(keyword)) ? family(schema) : [schema];
+    const parts = combines(schema) ? family(schema) : [schema];
     const mine = around.length > 0 ? new Set(parts) : undefined;
     const beside = mine ? [...new Set(around)].filter((part) => !mine.has(part) && hasMembers(part)) : NONE;
     const seal = chooseSeal(schema, parts, beside, duty);
@@ -192,6 +196,8 @@ function declarations(schema: JsonObject): string[] {
   const keys = named(schema.properties).map(([key]) => `.${key}`);
   return [...keys, ...named(schema.patternProperties).map(([source]) => `/${source}`)];
 }
+
+const combines = (schema: JsonObject): boolean => Object.keys(schema).some((keyword) => IN_PLACE.has(keyword));
 
 const isLeaf = (schema: Schema): boolean =>
   !isObject(schema) || !Object.keys(schema).some((keyword) => keyword === "$ref" || HOLDERS.has(keyword));

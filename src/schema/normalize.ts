@@ -2,7 +2,7 @@ import { modernize } from "./dialect.ts";
 import { isObject, type Json, type JsonObject, LIMITS, setOwn } from "./json.ts";
 import { compilePattern } from "./pattern.ts";
 import { enter, namer, OUTERMOST, refuseLoops, resolver, type Scope, type Target } from "./references.ts";
-import { copyData, refuseInstance, spend } from "./schema-data.ts";
+import { copyData, type Room, refuseInstance, spend } from "./schema-data.ts";
 import { SETTINGS } from "./settings.ts";
 import { SetupError } from "./setup-error.ts";
 import { cut } from "./visible.ts";
@@ -22,86 +22,106 @@ const REFUSED = new Map([
  */
 export function normalize(schema: unknown): JsonObject {
   if (typeof schema === "boolean") return schema ? {} : { not: {} };
-  if (!isObject(schema)) throw new SetupError("a schema must be an object, true or false");
-
-  const targets = new Map<Json | undefined, Target & { name: string }>();
-  const nameFor = namer();
-  let resolve: ReturnType<typeof resolver> | undefined;
-  let at: (string | number)[] = [];
-  const room = { bytes: LIMITS.schemaBytes };
-
-  function refer(ref: Json, scope: Scope, root: JsonObject): string {
-    if (typeof ref !== "string") throw new SetupError("$ref must be a string");
-    resolve ??= resolver(copyData(root, 0, { bytes: LIMITS.schemaBytes }));
-    const target = resolve(ref, scope);
-    const entry = targets.get(target.schema) ?? { ...target, name: nameFor(String(target.at.at(-1) ?? "root")) };
-    targets.set(target.schema, entry);
-    return DEFS + entry.name;
-  }
-
-  const rewrite = (written: Json | undefined, outer: Scope): Schema => {
-    spend(room, 2, at.length);
-    if (typeof written === "boolean") return written;
-    if (!isObject(written)) throw new SetupError("a schema must be an object, true or false");
-    refuseInstance(written);
-    const scope = enter(written, outer);
-    const modern = modernize(written, scope.legacy);
-    const result: JsonObject = {};
-    for (const keyword of Object.keys(modern)) {
-      const setting = modern[keyword];
-      if (setting === undefined || (keyword === "prefixItems" && Array.isArray(setting) && !setting.length)) continue;
-      at.push(keyword);
-      spend(room, keyword.length + 4);
-      if (keyword === "$ref") result.$ref = refer(setting, scope, schema);
-      else if (!DROPPED.has(keyword)) setOwn(result, keyword, read(keyword, setting, scope));
-      // What is dropped still counts towards the limits.
-      else copyData(setting, at.length, room);
-      at.pop();
-    }
-    return result;
-  };
-
-  function read(keyword: string, setting: Json, scope: Scope): Json {
-    const holds = HOLDERS.get(keyword);
-    if (holds === undefined) return checked(keyword, copyData(setting, at.length, room));
-    if (holds === "one") return rewrite(setting, scope);
-    const child = (written: Json | undefined, key: string | number): Schema => {
-      at.push(key);
-      spend(room, typeof key === "string" ? key.length + 4 : 1);
-      const result = rewrite(written, scope);
-      at.pop();
-      return result;
-    };
-    if (holds === "list") {
-      if (Array.isArray(setting) && setting.length > 0) return setting.map(child);
-      throw new SetupError(`${keyword} must be a list of at least one schema`);
-    }
-    if (!isObject(setting)) throw new SetupError(`${keyword} must be an object whose values are schemas`);
-    if (keyword === "patternProperties") for (const [source] of named(setting)) compilePattern(source);
-    const children: JsonObject = {};
-    for (const name of Object.keys(setting))
-      if (setting[name] !== undefined) setOwn(children, name, child(setting[name], name));
-    return children;
-  }
-
-  let root: Schema;
-  const defs: JsonObject = {};
+  const at: (string | number)[] = [];
+  const job: Job = { document: schema, at, bytes: LIMITS.schemaBytes, references: undefined };
+  let root: JsonObject;
   try {
-    root = rewrite(schema, OUTERMOST);
+    root = rewriteObject(schema, OUTERMOST, job);
+    if (!job.references) return root;
     // A target that lies inside another is written out twice, so the size of the document does not bound the work.
-    room.bytes = 4 * LIMITS.schemaBytes;
-    for (const target of targets.values()) {
-      at = [...target.at];
-      defs[target.name] = rewrite(target.schema, target.scope);
+    job.bytes = 4 * LIMITS.schemaBytes;
+    const defs: JsonObject = {};
+    for (const target of job.references.targets.values()) {
+      at.splice(0, at.length, ...target.at);
+      defs[target.name] = rewrite(target.schema, target.scope, job);
     }
+    root.$defs = defs;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const where = [...at, ...error.at];
     throw new SetupError(`${error.message} (at #/${cut(where.join("/"), 200)})`, where);
   }
-  const normalized = isObject(root) ? root : {};
-  if (targets.size > 0) refuseLoops(Object.assign(normalized, { $defs: defs }));
-  return normalized;
+  refuseLoops(root);
+  return root;
+}
+
+interface Job extends Room {
+  readonly document: unknown;
+  /** The place being read, which an error leaves as it was. */
+  readonly at: (string | number)[];
+  references:
+    | {
+        readonly resolve: ReturnType<typeof resolver>;
+        readonly nameFor: ReturnType<typeof namer>;
+        readonly targets: Map<Json | undefined, Target & { name: string }>;
+      }
+    | undefined;
+}
+
+function rewrite(written: unknown, outer: Scope, job: Job): Schema {
+  spend(job, 2, job.at.length);
+  return typeof written === "boolean" ? written : rewriteObject(written, outer, job);
+}
+
+function rewriteObject(written: unknown, outer: Scope, job: Job): JsonObject {
+  if (!isObject(written)) throw new SetupError("a schema must be an object, true or false");
+  refuseInstance(written);
+  const scope = enter(written, outer);
+  const modern = modernize(written, scope.legacy);
+  const result: JsonObject = {};
+  for (const keyword of Object.keys(modern)) {
+    const setting = modern[keyword];
+    if (setting === undefined || (keyword === "prefixItems" && Array.isArray(setting) && !setting.length)) continue;
+    job.at.push(keyword);
+    spend(job, keyword.length + 4);
+    if (keyword === "$ref") result.$ref = refer(setting, scope, job);
+    else if (!DROPPED.has(keyword)) setOwn(result, keyword, read(keyword, setting, scope, job));
+    // What is dropped still counts towards the limits.
+    else copyData(setting, job.at.length, job);
+    job.at.pop();
+  }
+  return result;
+}
+
+function rewriteChild(written: Json | undefined, key: string | number, scope: Scope, job: Job): Schema {
+  job.at.push(key);
+  spend(job, typeof key === "string" ? key.length + 4 : 1);
+  const result = rewrite(written, scope, job);
+  job.at.pop();
+  return result;
+}
+
+function read(keyword: string, setting: Json, scope: Scope, job: Job): Json {
+  const holds = HOLDERS.get(keyword);
+  if (holds === undefined) return checked(keyword, copyData(setting, job.at.length, job));
+  if (holds === "one") return rewrite(setting, scope, job);
+  if (holds === "list") {
+    if (!Array.isArray(setting) || !setting.length)
+      throw new SetupError(`${keyword} must be a list of at least one schema`);
+    return [...setting].map((child, index) => rewriteChild(child, index, scope, job));
+  }
+  if (!isObject(setting)) throw new SetupError(`${keyword} must be an object whose values are schemas`);
+  if (keyword === "patternProperties") for (const [source] of named(setting)) compilePattern(source);
+  const children: JsonObject = {};
+  for (const name of Object.keys(setting)) {
+    const child = setting[name];
+    if (child !== undefined) setOwn(children, name, rewriteChild(child, name, scope, job));
+  }
+  return children;
+}
+
+function refer(ref: Json, scope: Scope, job: Job): string {
+  if (typeof ref !== "string") throw new SetupError("$ref must be a string");
+  job.references ??= {
+    resolve: resolver(copyData(job.document, 0, { bytes: LIMITS.schemaBytes })),
+    nameFor: namer(),
+    targets: new Map(),
+  };
+  const { resolve, nameFor, targets } = job.references;
+  const target = resolve(ref, scope);
+  const entry = targets.get(target.schema) ?? { ...target, name: nameFor(String(target.at.at(-1) ?? "root")) };
+  targets.set(target.schema, entry);
+  return DEFS + entry.name;
 }
 
 function checked(keyword: string, setting: Json): Json {

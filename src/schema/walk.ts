@@ -82,9 +82,13 @@ export function mapSubschemas(
     const setting = schema[keyword];
     if (holds === "one" && isSchema(setting)) copy[keyword] = fn(setting, keyword);
     else if (holds === "list") copy[keyword] = listed(setting).map((child, index) => fn(child, keyword, index));
-    else if (holds === "named") {
-      const children: JsonObject = {};
-      for (const [name, child] of named(setting)) setOwn(children, name, fn(child, keyword, name));
+    else if (holds === "named" && isObject(setting)) {
+      const children = { ...setting };
+      for (const name of Object.keys(children)) {
+        const child = children[name];
+        const mapped = isSchema(child) ? fn(child, keyword, name) : child;
+        if (mapped !== child) setOwn(children, name, mapped);
+      }
       copy[keyword] = children;
     }
   }
