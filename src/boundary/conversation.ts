@@ -63,7 +63,8 @@ export class Conversation {
    * reply(outcome.ok ? outcome.value : outcome.rejection);
    */
   call(name: string, args?: unknown, options: CallOptions = {}): Promise<Outcome> {
-    return call(this.#chat, String(name), args, options);
+    const { toolbox, redactor } = this.#chat.core;
+    return call(this.#chat, toolbox.has(name) ? name : redactor.redact(String(name)), args, options);
   }
 
   /** Says what each stage would make of a call. It runs, spends and logs nothing. */

@@ -1,9 +1,7 @@
 import { kindKeywords } from "../kinds/kind.ts";
 import { freeOperations } from "../kinds/operations.ts";
 import { compileArguments } from "../schema/arguments.ts";
-import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
-import { PatternTimeout } from "../schema/pattern.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import type { Tool } from "./tool.ts";
 
@@ -13,12 +11,6 @@ export interface InputOptions {
   /** Rules that run once the schema has passed. */
   readonly refine?: Tool["check"] | undefined;
 }
-
-const TOO_SLOW: Issue = {
-  path: [],
-  code: "too_large",
-  message: "took too long to check; send fewer or shorter values",
-};
 
 /** Turns a normalised schema into a tool's closed schema and its check, unless it leaves an operation free. */
 export function compileInput(
@@ -32,18 +24,10 @@ export function compileInput(
   if (free[0]) throw new SetupError(free.map(({ message }) => message).join("\n"), ["input", free[0].field]);
 
   const { schema, check } = compileArguments(normalized, { ...options, keywords: kindKeywords });
-  const checkSchema = (args: JsonObject): readonly Issue[] => {
-    try {
-      return check(args);
-    } catch (error) {
-      if (error instanceof PatternTimeout) return [TOO_SLOW];
-      throw error;
-    }
-  };
   return {
     schema,
     check(args) {
-      const issues = checkSchema(args);
+      const issues = check(args);
       return issues.length > 0 || !refine ? issues : refine(args);
     },
   };

@@ -27,7 +27,7 @@ export function decisionEntry(call: Logged, refusal: Refusal | undefined, approv
     call: id,
     conversation: chat.place.conversation,
     principalJson: withoutSecrets(chat.principalJson, chat),
-    tool: redactor.redact(tool),
+    tool,
     sent: loggable(call, refusal),
     readable: sent.readable,
     verdict: error,

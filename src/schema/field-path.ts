@@ -10,7 +10,7 @@ export const VALUES: unique symbol = Symbol("*");
 export type FieldPath = readonly (string | typeof ITEMS | typeof VALUES)[];
 
 const PLAIN_KEY = /^[^.[\]*"\s]+$/;
-const STEP = /\[\]|\[("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\dA-Fa-f]{4})*")\]|(?:^|(?!^)\.)([^.[\]]+)/uy;
+const STEP = /\[\]|\[("(?:[ !#-[\]-\u{10ffff}]|\\["\\/bfnrt]|\\u[\dA-Fa-f]{4})*")\]|(?:^|(?!^)\.)([^.[\]]+)/uy;
 
 /** Writes one place (`edits[0].oldText`) or a field path. A key that holds path syntax is quoted: `a["b.c"]`. */
 export function formatPath(path: Path | FieldPath): string {

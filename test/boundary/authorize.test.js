@@ -1,0 +1,208 @@
+import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
+import { open, tool, verdict } from "./setup.js";
+
+const write = (changes) => tool({ effect: "write", output: { trusted: true }, ...changes });
+const verdicts = async (chat, ...values) => {
+  const all = [];
+  for (const n of values) all.push(verdict(await chat.call("t", { n })));
+  return all;
+};
+
+describe("a rule", () => {
+  test.each([
+    ["false", () => false],
+    ["a truthy value", () => 1],
+    ["nothing", () => {}],
+    ["a throw", () => JSON.parse("{")],
+    ["a rejected promise", () => Promise.reject(new Error("down"))],
+  ])("that gives %s denies", async (_, other) => {
+    const { chat } = open(tool({ authorize: async ({ n }) => n === 1 || other() }));
+    expect(await verdicts(chat, 1, 2)).toEqual(["ok", "denied"]);
+  });
+
+  test("sees the principal, and a string is its reason", async () => {
+    const { chat, boundary } = open(
+      tool({ authorize: (_, { principal }) => principal.id === "ann" || "Only Ann may." }),
+    );
+    expect(await verdicts(chat, 1)).toEqual(["ok"]);
+    const { rejection } = await boundary.conversation({ principal: { id: "bob" } }).call("t", { n: 1 });
+    expect(rejection).toEqual({ error: "denied", message: "t did not run: Only Ann may.", retry: false });
+  });
+});
+
+describe("limits", () => {
+  test("slide, belong to the principal and say when to try again", async () => {
+    let now = 0;
+    const { chat, boundary } = open(write({ limits: [{ calls: 2, per: "1h" }] }), { now: () => now });
+    await chat.call("t", { n: 1 });
+    now = 20 * 60_000;
+    await chat.call("t", { n: 1 });
+    const again = boundary.conversation({ principal: { id: "ann" } });
+    expect((await again.call("t", { n: 1 })).rejection).toMatchObject({
+      error: "limit_exceeded",
+      message: expect.stringContaining("2 calls per 1h. Try again in 40 minutes"),
+    });
+    expect(await verdicts(boundary.conversation({ principal: { id: "bob" } }), 1)).toEqual(["ok"]);
+    now = 60 * 60_000;
+    expect(await verdicts(chat, 1, 1)).toEqual(["ok", "limit_exceeded"]);
+  });
+
+  test("add fractions exactly", async () => {
+    const input = z.object({ n: z.number().min(0) });
+    const { chat } = open(write({ input, limits: [{ sum: "n", max: 0.37, per: "1d" }] }));
+    expect(await verdicts(chat, 0.1, 0.2, 0.07, 1e-9, 0)).toEqual(["ok", "ok", "ok", "limit_exceeded", "ok"]);
+    expect((await chat.call("t", { n: 5 })).rejection.message).toContain("this call alone");
+  });
+
+  test("add up every item of a list", async () => {
+    const input = z.object({ n: z.array(z.object({ cents: z.int().min(0) })) });
+    const { chat } = open(write({ input, limits: [{ sum: "n[].cents", max: 10, per: "1d" }] }));
+    expect(await verdicts(chat, [{ cents: 4 }, { cents: 4 }], [{ cents: 3 }], [{ cents: 2 }])).toEqual([
+      "ok",
+      "limit_exceeded",
+      "ok",
+    ]);
+  });
+
+  test("are exact under parallel calls, and a failed write does not get them back", async () => {
+    const run = vi.fn(async () => Promise.reject(new Error("lost")));
+    const { chat } = open(write({ run, limits: [{ calls: 25, per: "1h" }] }));
+    await Promise.all(Array.from({ length: 200 }, (_, n) => chat.call("t", { n })));
+    expect(await verdicts(chat, 999)).toEqual(["limit_exceeded"]);
+    expect(run).toHaveBeenCalledTimes(25);
+  });
+
+  test("need a principal", async () => {
+    const { chat, boundary } = open(write({ limits: [{ calls: 9, per: "1h" }] }));
+    expect(await verdicts(chat, 1)).toEqual(["ok"]);
+    expect((await boundary.conversation().call("t", { n: 1 })).rejection.message).toContain("need a principal");
+  });
+
+  test.each([
+    [z.int().min(0).optional(), "n", "Make it required"],
+    [z.int(), "n", "non-negative"],
+    [z.string(), "n", "non-negative number"],
+    [z.int().min(0), "nn", "no argument nn"],
+  ])("mistake %# in a sum stops start-up", (n, sum, message) => {
+    expect(() => write({ input: z.object({ n }), limits: [{ sum, max: 9, per: "1d" }] })).toThrow(message);
+  });
+});
+
+describe("approval", () => {
+  test("is bound to the exact call and principal, and is used once", async () => {
+    const { chat, boundary, records } = open(write({ needsApproval: ({ n }) => n > 10 }));
+    expect(await verdicts(chat, 10)).toEqual(["ok"]);
+    const { rejection } = await chat.call("t", { n: 11 });
+    expect(rejection).toMatchObject({ error: "approval_required", message: expect.not.stringContaining("toolbound") });
+    expect((await chat.call("t", '{ "n": 11.0 }')).rejection.approval_id).toBe(rejection.approval_id);
+    expect(await boundary.approvals.list()).toMatchObject([{ id: rejection.approval_id, tool: "t", args: { n: 11 } }]);
+
+    expect(await boundary.approvals.approve(rejection.approval_id, { by: "lead" })).toBe(true);
+    expect(await boundary.approvals.deny(rejection.approval_id)).toBe(false);
+    expect(await verdicts(boundary.conversation({ principal: { id: "bob" } }), 11)).toEqual(["approval_required"]);
+    expect(await verdicts(chat, 12, 11, 11)).toEqual(["approval_required", "ok", "approval_required"]);
+    expect(records).toContainEqual(
+      expect.objectContaining({ type: "approval", granted: true, by: "lead", channel: "library" }),
+    );
+    expect(records).toContainEqual(expect.objectContaining({ verdict: "allowed", approval: rejection.approval_id }));
+  });
+
+  test("is not shared between conversations that have no principal", async () => {
+    const { boundary } = open(write({ needsApproval: true }));
+    const [mine, other] = [boundary.conversation(), boundary.conversation()];
+    await boundary.approvals.approve((await mine.call("t", { n: 1 })).rejection.approval_id);
+    expect([...(await verdicts(other, 1)), ...(await verdicts(mine, 1))]).toEqual(["approval_required", "ok"]);
+  });
+
+  test.each([undefined, 0, null])("is skipped only by false, not by %s", async (answer) => {
+    const { chat } = open(write({ needsApproval: ({ n }) => (n === 1 ? false : answer) }));
+    expect(await verdicts(chat, 1, 2)).toEqual(["ok", "approval_required"]);
+  });
+
+  test("waits for an approver, blocks no other call, and does not ask again after a no", async () => {
+    const answers = [];
+    const approver = vi.fn(() => new Promise((resolve) => answers.push(resolve)));
+    const { chat } = open(write({ needsApproval: ({ n }) => n > 0 }), { approver });
+    const [yes, no, junk] = [1, 2, 3].map((n) => chat.call("t", { n }));
+    expect(await verdicts(chat, 0)).toEqual(["ok"]);
+    await vi.waitUntil(() => answers.length === 3);
+    for (const [index, answer] of [true, false, "yes"].entries()) answers[index](answer);
+    expect((await Promise.all([yes, no, junk])).map(verdict)).toEqual(["ok", "denied", "approval_required"]);
+    expect(await verdicts(chat, 2)).toEqual(["denied"]);
+    expect(approver).toHaveBeenCalledTimes(3);
+  });
+
+  test("that is waited for may come through another channel, or be given up", async () => {
+    const signals = [];
+    const approver = (_, { signal }) => new Promise(() => signals.push(signal));
+    const { chat, boundary } = open(write({ needsApproval: true }), { approver });
+    const cancel = new AbortController();
+    const calls = [chat.call("t", { n: 1 }), chat.call("t", { n: 2 }, { signal: cancel.signal })];
+    await vi.waitUntil(() => signals.length === 2);
+    await boundary.approvals.approve((await boundary.approvals.list())[0].id);
+    cancel.abort();
+    expect((await Promise.all(calls)).map(verdict)).toEqual(["ok", "approval_required"]);
+    expect(signals.map(({ aborted }) => aborted)).toEqual([true, true]);
+  });
+
+  test("waives no rule, and the approver cannot change the call", async () => {
+    let allowed = true;
+    const approver = (request) => {
+      allowed = request.args.n === 1;
+      request.args.n = 999;
+      return true;
+    };
+    const { chat } = open(write({ needsApproval: true, authorize: () => allowed }), { approver });
+    expect((await chat.call("t", { n: 1 })).value).toEqual({ n: 1 });
+    expect(await verdicts(chat, 2)).toEqual(["denied"]);
+  });
+
+  test("shows hidden characters, and says what it cut", async () => {
+    const input = z.object({ body: z.string(), to: z.string(), copy: z.boolean().default(false) });
+    const { chat, boundary } = open(write({ input, needsApproval: true }));
+    await chat.call("t", { body: "x".repeat(50_000), to: "a\u202eb\u200b\nTool: other" });
+    const [{ text }] = await boundary.approvals.list();
+    expect(text).toMatch(/^Tool: t\nFor: ann\nWhy it asks: .+\nArguments:\n.*\[cut: \d+ more characters/);
+    expect(text).toContain(String.raw`"to": "a\u202eb\u200b\nTool: other"`);
+    expect(text).toContain('"copy": false');
+  });
+
+  test("requests are bounded for each principal", async () => {
+    const { chat, boundary } = open(write({ needsApproval: true }));
+    const all = await verdicts(chat, ...Array.from({ length: 102 }, (_, n) => n));
+    expect(all.slice(99)).toEqual(["approval_required", "limit_exceeded", "limit_exceeded"]);
+    expect(await boundary.approvals.list()).toHaveLength(100);
+  });
+
+  test("is asked before a write with an unknown outcome is repeated", async () => {
+    let hang = true;
+    const { chat, boundary } = open(write({ timeout: "5ms", run: () => (hang ? new Promise(() => {}) : "done") }));
+    expect(await verdicts(chat, 1)).toEqual(["timeout"]);
+    hang = false;
+    const { rejection } = await chat.call("t", { n: 1 });
+    expect(rejection.message).toContain("whether it took effect is unknown");
+    await boundary.approvals.approve(rejection.approval_id);
+    expect(await verdicts(chat, 2, 1, 1)).toEqual(["ok", "ok", "ok"]);
+  });
+});
+
+test("a dry run explains each stage, and spends, stores and logs nothing", async () => {
+  const run = vi.fn();
+  const { chat, boundary, records } = open(
+    write({ run, needsApproval: ({ n }) => n === 2, authorize: ({ n }) => n < 3, limits: [{ calls: 1, per: "1h" }] }),
+  );
+  const stop = async (name, args) =>
+    (await chat.dryRun(name, args)).stages.find((stage) => stage.verdict === "refused")?.stage;
+  expect(await stop("u", {})).toBe("scope");
+  expect(await stop("t", "{")).toBe("read");
+  for (let times = 0; times < 4; times++) expect(await stop("t", { n: -1 })).toBe("validate");
+  expect([await stop("t", { n: 3 }), await stop("t", { n: 2 }), await stop("t", { n: 1 })]).toEqual([
+    "rule",
+    "approval",
+    undefined,
+  ]);
+  expect([records, run.mock.calls, await boundary.approvals.list()]).toEqual([[], [], []]);
+  expect(await verdicts(chat, 1)).toEqual(["ok"]);
+  expect(await stop("t", { n: 1 })).toBe("limits");
+});

@@ -1,0 +1,142 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
+import { Redactor } from "../../src/boundary/redactor.ts";
+import { ToolError } from "../../src/index.ts";
+import { McpResult } from "../../src/mcp.ts";
+import { scratch } from "../scratch.js";
+import { open, tool, verdict } from "./setup.js";
+
+const SECRET = 'k3y/with "quotes" &+ünï';
+const base64 = (text) => Buffer.from(text).toString("base64");
+const lengths = (_, { secrets }) => Object.entries(secrets).map(([name, value]) => `${name}:${value.length}`);
+
+test("a tool gets only the secrets that it names, and only once it is authorized", async () => {
+  const [bank, mail] = [vi.fn((principal) => `token-of-${principal.id}`), vi.fn()];
+  const { chat } = open(tool({ secrets: ["bank"], authorize: ({ n }) => n === 1, run: lengths }), {
+    secrets: { bank, mail },
+  });
+  expect(verdict(await chat.call("t", { n: 2 }))).toBe("denied");
+  expect(bank).not.toHaveBeenCalled();
+  expect((await chat.call("t", { n: 1 })).value).toEqual(["bank:12"]);
+  expect(mail).not.toHaveBeenCalled();
+});
+
+test("a variable and a file are sources, and a file may be rotated", async () => {
+  vi.stubEnv("TOOLBOUND_TEST_SECRET", "from-env");
+  const file = join(scratch({ token: "\ufefffrom-file\r\n" }), "token");
+  const secrets = { a: { env: "TOOLBOUND_TEST_SECRET" }, b: { file } };
+  const { chat } = open(tool({ secrets: ["a", "b"], run: lengths }), { secrets });
+  expect((await chat.call("t", { n: 1 })).value).toEqual(["a:8", "b:9"]);
+  writeFileSync(file, "rotated");
+  expect((await chat.call("t", { n: 1 })).value).toEqual(["a:8", "b:7"]);
+  writeFileSync(file, "");
+  expect((await chat.call("t", { n: 1 })).rejection).toMatchObject({
+    error: "unavailable",
+    message: expect.stringContaining("did not run"),
+  });
+});
+
+test.each([
+  [{}, "names the secret a, which has no source"],
+  [{ a: { env: "TOOLBOUND_UNSET" } }, "TOOLBOUND_UNSET is not set"],
+  [{ a: { file: "/nonexistent/token" } }, "cannot be read"],
+  [{ a: { evn: "X" } }, "did you mean env"],
+])("sources %j stop start-up", (secrets, message) => {
+  expect(() => open(tool({ secrets: ["a"] }), { secrets })).toThrow(message);
+});
+
+describe.each([
+  ["as it is", (secret) => secret],
+  ["in JSON", (secret) => JSON.stringify({ secret })],
+  ["in a URL", (secret) => `?key=${encodeURIComponent(secret)}`],
+  ["in a form", (secret) => String(new URLSearchParams({ secret }))],
+  ["in Base64", base64],
+  ["in Basic authentication", (secret) => base64(`user:${secret}`)],
+])("a secret %s", (_, encode) => {
+  const leak = encode(SECRET);
+  const fail = (error) => Promise.reject(error);
+  test.each([
+    ["a result", () => leak],
+    [
+      "a key or an instance",
+      () => ({
+        [leak]: new (class {
+          held = [leak];
+        })(),
+      }),
+    ],
+    ["both copies of an MCP result", () => new McpResult([{ type: "text", text: leak }], { leak })],
+    ["a ToolError", () => fail(new ToolError(leak))],
+    ["an exception", () => fail(new Error("failed", { cause: leak }))],
+    ["progress", (_, { progress }) => progress({ progress: 1, message: leak })],
+  ])("is cut out of %s", async (_, run) => {
+    const updates = [];
+    const { chat, records, boundary } = open(tool({ secrets: ["s"], output: { trusted: true }, run }), {
+      secrets: { s: () => SECRET },
+    });
+    const outcome = await chat.call("t", { n: 1 }, { onProgress: (update) => updates.push(update) });
+    await boundary.close();
+    const all = JSON.stringify([outcome, updates, records]);
+    expect(all).toContain("[redacted]");
+    expect(all).not.toContain(JSON.stringify(leak).slice(1, -1));
+  });
+});
+
+test("a secret that a caller sends is in neither the rejection nor the log", async () => {
+  const long = "s3cret-".repeat(20);
+  vi.stubEnv("TOOLBOUND_TEST_SECRET", long);
+  const { chat, records } = open(tool(), { secrets: { s: { env: "TOOLBOUND_TEST_SECRET" } } });
+  const outcomes = [
+    await chat.call("t", { n: long, [long]: 1 }),
+    await chat.call("t", `{"n":"${long}`),
+    await chat.call(long, {}),
+  ];
+  expect(outcomes.map(verdict)).toEqual(["invalid_arguments", "invalid_arguments", "unknown_tool"]);
+  expect(JSON.stringify([outcomes, records])).not.toContain("s3cret");
+});
+
+test("any secrets are found anywhere in a text, and a text without one is unchanged", () => {
+  const secret = fc.string({ unit: fc.constantFrom(..."abéĀ1"), minLength: 4, maxLength: 9 });
+  const holds = (secrets, filler) => {
+    const redactor = new Redactor();
+    for (const each of secrets) redactor.add(each, false);
+    const safe = redactor.redact(filler + secrets.join(filler) + filler);
+    return secrets.every((each) => !safe.includes(each)) && redactor.redact("plain text") === "plain text";
+  };
+  fc.assert(fc.property(fc.array(secret, { minLength: 1 }), fc.string({ unit: fc.constantFrom(..."ab ") }), holds), {
+    seed: 3,
+    numRuns: 2000,
+  });
+});
+
+test("minted secrets are forgotten oldest first, and fixed ones never", () => {
+  const redactor = new Redactor();
+  redactor.add("token-fixed", true);
+  for (let n = 0; n < 5000; n++) redactor.add(`token-${n}!`, false);
+  expect(redactor.redact("token-fixed token-0! token-4999!")).toBe("[redacted] token-0! [redacted]");
+});
+
+test("of a sensitive argument the log keeps only a keyed hash, however the call went", async () => {
+  const state = scratch();
+  const input = z.object({ user: z.string(), pin: z.string().max(8).meta({ sensitive: true }) });
+  const run = ({ user, pin }) => (user === "fail" ? Promise.reject(new Error(`bad pin ${pin}`)) : pin);
+  const { chat, boundary } = open(tool({ input, run }), { state, audit: undefined });
+  expect((await chat.call("t", { user: "ann", pin: "zq47" })).value).toBe("zq47");
+  await chat.call("t", { user: "fail", pin: "zq47" });
+  await chat.call("t", { user: "ann", pni: "zq47" });
+  await chat.call("t", '{"pin":"zq47"');
+  await chat.call("tt", { pin: "zq47" });
+  await boundary.close();
+  const log = readFileSync(join(state, "audit", readdirSync(join(state, "audit"))[0]), "utf8");
+  expect(log).not.toContain("zq47");
+  const [first, second] = log
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).arguments)
+    .filter(Boolean);
+  expect(first).toEqual({ user: "ann", pin: expect.stringMatching(/^hmac-sha256:[\da-f]{64}$/) });
+  expect(second.pin).toBe(first.pin);
+});
