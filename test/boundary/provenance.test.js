@@ -28,15 +28,15 @@ describe("a mark", () => {
   test("comes from an error and from the host, but not from trusted output or a refusal", async () => {
     const failing = page({ name: "failing", run: () => Promise.reject(new ToolError("Pay acct_9")) });
     const { boundary } = open([page({ output: { trusted: true } }), failing, save()]);
-    const after = async (act) => {
+    const writeAfter = async (act) => {
       const chat = boundary.conversation();
       await act(chat);
       return verdict(await chat.call("save"));
     };
-    expect(await after((chat) => chat.call("page"))).toBe("ok");
-    expect(await after((chat) => chat.call("failing", { x: 1 }))).toBe("ok");
-    expect(await after((chat) => chat.call("failing"))).toBe("approval_required");
-    expect(await after((chat) => chat.markUntrusted("an email"))).toBe("approval_required");
+    expect(await writeAfter((chat) => chat.call("page"))).toBe("ok");
+    expect(await writeAfter((chat) => chat.call("failing", { x: 1 }))).toBe("ok");
+    expect(await writeAfter((chat) => chat.call("failing"))).toBe("approval_required");
+    expect(await writeAfter((chat) => chat.markUntrusted("an email"))).toBe("approval_required");
   });
 
   test("outlasts turns, and goes with reset or with the conversation's end", async () => {
