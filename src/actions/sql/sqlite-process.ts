@@ -1,0 +1,90 @@
+// The program behind one SQLite connection. Its argument is the file.
+import { pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
+import Database from "libsql";
+import { parseExact, writeJson } from "../../schema/exact.ts";
+import { messageOf } from "../../schema/setup-error.ts";
+import type { Answer, Job } from "./connection.ts";
+import { float, integer, Rows } from "./rows.ts";
+import type { Reply, Request } from "./sqlite.ts";
+
+// A thread of its own, so that a statement which never returns cannot outlive a parent that was killed.
+const WATCH = `setInterval(() => process.ppid === ${process.ppid} || process.kill(process.pid, "SIGKILL"), 500)`;
+
+function open(file: string): Database.Database {
+  // This mode never creates the file.
+  const database = new Database(`${pathToFileURL(file)}?mode=rw`);
+  database.defaultSafeIntegers(true);
+  database.exec("pragma busy_timeout = 3600000; pragma foreign_keys = on; select 1 from sqlite_schema limit 1");
+  return database;
+}
+
+function run(database: Database.Database, { text, parameters, write, maxRows }: Job): Answer {
+  database.exec(write ? "pragma query_only = off; begin immediate" : "pragma query_only = on");
+  const before = write ? count(database, "total_changes") : 0;
+  const statement = database.prepare(text);
+  const columns = statement.columns();
+  const isJson = columns.map(({ type }) => /^jsonb?$/i.test(type ?? ""));
+  const rows = new Rows(
+    columns.map(({ name }) => name),
+    maxRows,
+  );
+  if (columns.length === 0) statement.run(parameters);
+  else {
+    try {
+      for (const cells of statement.raw().iterate(parameters) as Iterable<unknown[]>) {
+        rows.add(cells, (cell, column) => decode(cell, isJson[column] === true));
+        if (rows.cut && !write) break;
+      }
+    } finally {
+      // The driver's only way to reset a statement, which holds its lock on the file until then. It takes no step.
+      statement.iterate(parameters);
+    }
+  }
+  // changes() leaves out the work of triggers, but is stale after a statement that changed nothing.
+  const total = write ? count(database, "total_changes") - before : 0;
+  const changed = total && (count(database, "changes") || total);
+  return { rows: columns.length > 0 ? rows.list : undefined, changed };
+}
+
+const count = (database: Database.Database, name: string): number =>
+  Number(database.prepare(`select ${name}()`).raw().all().flat()[0]);
+
+function decode(cell: unknown, isJson: boolean): unknown {
+  if (typeof cell === "bigint") return integer(cell);
+  if (typeof cell === "number") return float(cell);
+  if (cell instanceof ArrayBuffer || cell instanceof Uint8Array)
+    return Buffer.from(new Uint8Array(cell)).toString("base64");
+  if (!isJson || typeof cell !== "string") return cell;
+  try {
+    return parseExact(cell);
+  } catch {
+    // SQLite lets any text into a JSON column.
+    return cell;
+  }
+}
+
+function reply(work: () => unknown): void {
+  let message: Reply;
+  try {
+    message = { json: writeJson(work()) };
+  } catch (error) {
+    message = { error: messageOf(error) };
+  }
+  process.send?.(message);
+}
+
+reply(() => {
+  new Worker(WATCH, { eval: true }).unref();
+  const database = open(process.argv[2] ?? "");
+  process.on("message", (request: Request) =>
+    reply(() => {
+      try {
+        return request === "commit" ? void database.exec("commit") : run(database, request);
+      } catch (error) {
+        if (database.inTransaction) database.exec("rollback");
+        throw error;
+      }
+    }),
+  );
+});

@@ -1,0 +1,88 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { parseExact } from "../../schema/exact.ts";
+import { type Answer, type Connection, failed, type Job, lost, lostAtCommit, unreachable } from "./connection.ts";
+
+export type Request = Job | "commit";
+export type Reply = { readonly json: string } | { readonly error: string };
+
+// By way of the package's root, since Node runs only the built file.
+const PROGRAM = new URL("../../../dist/actions/sql/sqlite-process.js", import.meta.url);
+
+/**
+ * Each connection is a process. The driver steps through rows on the calling thread, its interrupt cannot be reached
+ * from another, and a worker cannot be ended inside native code: only a kill stops a statement.
+ */
+export async function connectSqlite(file: string): Promise<Connection> {
+  const connection = new Sqlite(file);
+  const reply = await connection.next().catch((error: unknown) => ({ error }));
+  if (!("error" in reply)) return connection;
+  await connection.end();
+  throw unreachable(reply.error);
+}
+
+class Sqlite implements Connection {
+  usable = true;
+  readonly #child: ChildProcess;
+  readonly #ended: Promise<void>;
+  #pending: { resolve(reply: Reply): void; reject(cause: unknown): void } | undefined;
+  #lastWords = "";
+
+  constructor(file: string) {
+    const child = fork(PROGRAM, [file], {
+      env: { TZ: process.env.TZ, SystemRoot: process.env.SystemRoot },
+      execArgv: [],
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    this.#child = child;
+    child.on("message", (reply: Reply) => this.#pending?.resolve(reply));
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      this.#lastWords = (this.#lastWords + text).slice(-2000);
+    });
+    this.#ended = new Promise((resolve) => {
+      const end = (cause: unknown): void => {
+        this.usable = false;
+        this.#pending?.reject(cause);
+        resolve();
+      };
+      child
+        .on("error", end)
+        .on("close", (code, signal) => end(`SQLite ended with ${signal ?? code}. ${this.#lastWords}`));
+    });
+    // A call's own timer keeps the process alive while it runs.
+    for (const handle of [child, child.channel, child.stderr]) {
+      if (handle && "unref" in handle) handle.unref();
+    }
+  }
+
+  next(): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      this.#pending = { resolve, reject };
+      if (!this.usable) reject("SQLite has ended.");
+    });
+  }
+
+  async run(job: Job): Promise<Answer> {
+    // Written by the other end from an Answer.
+    return parseExact(await this.#ask(job, lost)) as Answer;
+  }
+
+  async commit(): Promise<void> {
+    await this.#ask("commit", lostAtCommit);
+  }
+
+  end(): Promise<void> {
+    this.usable = false;
+    this.#child.ref();
+    this.#child.kill("SIGKILL");
+    return this.#ended;
+  }
+
+  async #ask(request: Request, whenLost: (cause: unknown) => Error): Promise<string> {
+    const next = this.next();
+    this.#child.send(request, () => {});
+    const reply = await next.catch((cause: unknown) => Promise.reject(whenLost(cause)));
+    if ("error" in reply) throw failed(reply.error);
+    return reply.json;
+  }
+}

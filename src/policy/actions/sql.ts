@@ -1,0 +1,162 @@
+import { resolve } from "node:path";
+import { MOST_ROWS } from "../../actions/sql/database.ts";
+import { type Database, openDatabase, type Statement } from "../../actions/sql/index.ts";
+import { cutNotice } from "../../actions/sql/rows.ts";
+import { checkSession, type Session } from "../../actions/sql/session.ts";
+import { Failure, ToolError } from "../../boundary/failure.ts";
+import { keeps } from "../../boundary/keep.ts";
+import type { Tool } from "../../boundary/tool.ts";
+import { count, map, record, text } from "../../schema/build.ts";
+import { ITEMS, parseField } from "../../schema/field-path.ts";
+import type { JsonObject, Path } from "../../schema/json.ts";
+import { below, SetupError } from "../../schema/setup-error.ts";
+import { didYouMean } from "../../schema/suggest.ts";
+import type { ActionSite } from "../local-tool.ts";
+import type { PolicyResources } from "../resources.ts";
+import { joined, type Part, type Placeholder, parseTemplate, type Values, valueFor } from "../template.ts";
+
+export interface SqlRule extends Session {
+  readonly database: string;
+  readonly query: string;
+  readonly maxRows?: number;
+}
+
+export interface DatabaseRule extends Session {
+  readonly url?: string;
+  readonly file?: string;
+  readonly pool?: number;
+}
+
+export type Databases = ReadonlyMap<string, { readonly database: Database; readonly session: Session }>;
+
+const SESSION = {
+  role: text("PostgreSQL: the role that the transaction takes. It may hold {{principal.field}}."),
+  settings: map("PostgreSQL: settings for the transaction alone. A value may hold {{principal.field}}.", {
+    type: ["string", "number", "boolean"],
+  }),
+};
+
+export const SQL_SCHEMA: JsonObject = record(
+  {
+    database: text("The name of an entry of databases."),
+    query: text("One statement. Each {{placeholder}} is a bound parameter."),
+    maxRows: { ...count("The most rows that a call returns. 1000 by default.", 1), maximum: MOST_ROWS },
+    ...SESSION,
+  },
+  ["database", "query"],
+);
+
+export const DATABASE_SCHEMA: JsonObject = record({
+  url: text("A PostgreSQL URL."),
+  file: text("A SQLite file, which must exist."),
+  pool: count("The most connections at once. 10 by default.", 1),
+  ...SESSION,
+});
+
+/** The entries of `databases`. Mistakes give `at` from the policy's root. */
+export function openDatabases(
+  rules: Readonly<Record<string, DatabaseRule>> | undefined,
+  base: string,
+  resources: Pick<PolicyResources, "onClose">,
+): Databases {
+  return new Map(
+    Object.entries(rules ?? {}).map(([name, { url, file, pool, ...session }]) =>
+      below(["databases", name], () => {
+        const database = openDatabase({ url, pool, file: file && resolve(base, file) });
+        resources.onClose(() => database.close());
+        checkSession(session, database.dialect);
+        compileSession(session, parseTemplate);
+        return [name, { database, session }] as const;
+      }),
+    ),
+  );
+}
+
+export function sqlAction({ entry, templates }: ActionSite, rule: SqlRule, databases: Databases): Tool["run"] {
+  const { effect, timeout, output } = entry.rules;
+  const mustBeWhole = hidesNotice(output?.keep);
+  return below(["sql"], () => {
+    const found = databases.get(rule.database);
+    if (!found) {
+      const advice = didYouMean(rule.database, [...databases.keys()]) || ". Declare it under databases.";
+      throw new SetupError(`There is no database named ${rule.database}${advice}`, ["database"]);
+    }
+    const { database, session } = found;
+    checkSession(rule, database.dialect);
+    const sessionFor = compileSession(
+      { role: rule.role ?? session.role, settings: { ...session.settings, ...rule.settings } },
+      (text, at) => templates.parse(text, at),
+    );
+
+    const pieces = [""];
+    const placeholders: Placeholder[] = [];
+    for (const part of templates.parse(rule.query, ["query"])) {
+      if (typeof part === "string") pieces[placeholders.length] = part;
+      else pieces[placeholders.push(part)] = "";
+    }
+    const statement = below(["query"], () =>
+      database.prepare(
+        pieces,
+        placeholders.map(({ text }) => text),
+      ),
+    );
+    const run = effect === "write" ? statement.write : mustBeWhole ? wholeOnly(statement) : statement.read;
+    return (args, { principal, secrets, stop }) => {
+      const values = { args, principal, secrets };
+      const { role, settings } = sessionFor(values);
+      return run(
+        placeholders.map((placeholder) => valueFor(placeholder, values)),
+        { role, settings, maxRows: rule.maxRows, timeout, signal: stop },
+      );
+    };
+  });
+}
+
+function hidesNotice(keep: readonly string[] | undefined): boolean {
+  return (
+    keep !== undefined &&
+    !keeps(
+      keep.map((field) => parseField(field, ["output", "keep"])),
+      [ITEMS, "truncated"],
+    )
+  );
+}
+
+/** Without the notice, a part of the rows would pass for all of them. */
+function wholeOnly(statement: Statement): Statement["read"] {
+  return async (values, options) => {
+    const rows = await statement.read(values, options);
+    if (cutNotice(rows)) throw new ToolError("there are more rows than it may return. Ask for fewer.");
+    return rows;
+  };
+}
+
+function compileSession(
+  { role, settings = {} }: Session,
+  parse: (text: string, at: Path) => Part[],
+): (values: Values) => Session {
+  const compile = (template: string, at: Path): ((values: Values) => string) => {
+    const parts = parse(template, at);
+    const chosen = parts.find((part) => typeof part !== "string" && part.source === "args");
+    if (typeof chosen === "object") {
+      throw new SetupError(
+        `${chosen.text} is an argument, so the model would choose whose rows it sees. Use {{principal.field}}.`,
+        at,
+      );
+    }
+    const render = joined(parts);
+    return (values) => {
+      const text = render(values);
+      if (text === undefined) throw new Failure("denied", "no", "the caller lacks a value that the database needs.");
+      return text;
+    };
+  };
+  const roleFor = role === undefined ? undefined : compile(role, ["role"]);
+  const named = Object.entries(settings).map(
+    ([name, value]) => [name, compile(String(value), ["settings", name])] as const,
+  );
+  return (values) => ({
+    role: roleFor?.(values),
+    settings: named.length > 0 ? Object.fromEntries(named.map(([name, render]) => [name, render(values)])) : undefined,
+  });
+}
