@@ -5,9 +5,11 @@ const SWEEP_MS = 60_000;
 
 /** What one limit has counted, oldest first from `head`. */
 interface Window {
-  spends: { readonly expires: number; readonly amount: number }[];
+  /** `upto` is the running total, with this spend. */
+  spends: { readonly expires: number; readonly upto: number }[];
   head: number;
-  total: number;
+  /** The running total before `head`. */
+  start: number;
 }
 
 interface Approval {
@@ -71,6 +73,7 @@ export class MemoryStore implements Store {
   }
 
   async remember(place: Place, origins: readonly string[]): Promise<void> {
+    if (origins.length === 0) return;
     const now = this.#tick();
     const known = this.#provenance(place);
     if (known.expires <= now) known.origins.clear();
@@ -110,24 +113,28 @@ export class MemoryStore implements Store {
   #ledger(now: number, principal: string): Ledger {
     const windowOf = ({ key }: Charge): Window =>
       slide(
-        entry(this.#windows, key, () => ({ spends: [], head: 0, total: 0 })),
+        entry(this.#windows, key, () => ({ spends: [], head: 0, start: 0 })),
         now,
       );
     const approvals = this.#approvals.get(principal);
     return {
-      used: (charge) => windowOf(charge).total,
+      used: (charge) => totalOf(windowOf(charge)),
       waitToFree(charge, amount) {
-        const { spends, head } = windowOf(charge);
-        let last = head;
-        for (let freed = spends[head]?.amount ?? amount; freed < amount; ) freed += spends[++last]?.amount ?? amount;
-        return (spends[last]?.expires ?? now) - now;
+        const { spends, head, start } = windowOf(charge);
+        let [low, high] = [head, spends.length - 1];
+        while (low < high) {
+          const middle = (low + high) >> 1;
+          if ((spends[middle]?.upto ?? 0) - start >= amount) high = middle;
+          else low = middle + 1;
+        }
+        return (spends[low]?.expires ?? now) - now;
       },
       spend(charge) {
         const window = windowOf(charge);
+        if (window.start + totalOf(window) + charge.amount > Number.MAX_SAFE_INTEGER) compact(window);
         // A clock that went back must not put the spends out of order.
         const expires = Math.max(now + charge.windowMs, window.spends.at(-1)?.expires ?? 0);
-        window.spends.push({ expires, amount: charge.amount });
-        window.total += charge.amount;
+        window.spends.push({ expires, upto: window.start + totalOf(window) + charge.amount });
       },
       doubted: (call) => (this.#doubts.get(call) ?? now) > now,
       approvalOf(call) {
@@ -157,7 +164,7 @@ export class MemoryStore implements Store {
     const now = this.#now();
     if (Math.abs(now - this.#sweptAt) < SWEEP_MS) return now;
     this.#sweptAt = now;
-    drop(this.#windows, (window) => slide(window, now).total === 0);
+    drop(this.#windows, (window) => totalOf(slide(window, now)) === 0);
     drop(this.#doubts, (expires) => expires <= now);
     drop(this.#byId, ({ expires }) => expires <= now);
     drop(this.#approvals, (calls) => drop(calls, ({ expires }) => expires <= now));
@@ -181,11 +188,20 @@ function slide(window: Window, now: number): Window {
     oldest && oldest.expires <= now;
     oldest = window.spends[++window.head]
   ) {
-    window.total -= oldest.amount;
+    window.start = oldest.upto;
   }
-  if (window.head * 2 > window.spends.length)
-    Object.assign(window, { spends: window.spends.slice(window.head), head: 0 });
+  if (window.head * 2 > window.spends.length) compact(window);
   return window;
+}
+
+function totalOf({ spends, start }: Window): number {
+  return (spends.at(-1)?.upto ?? start) - start;
+}
+
+/** Frees what has left the window, and counts from zero again. */
+function compact(window: Window): void {
+  const spends = window.spends.slice(window.head).map(({ expires, upto }) => ({ expires, upto: upto - window.start }));
+  Object.assign(window, { spends, head: 0, start: 0 });
 }
 
 function entry<Value>(map: Map<string, Value>, key: string, make: () => Value): Value {

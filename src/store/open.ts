@@ -1,6 +1,14 @@
+import { SetupError } from "../schema/setup-error.ts";
+import { folderOf } from "./folder.ts";
 import { MemoryStore } from "./memory.ts";
+import { SqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 
-export function openStore(_state: string, now?: () => number): Store {
-  return new MemoryStore(now);
+/** The store that `state` names. Only memory follows `now`: a shared store keeps the time that others keep. */
+export function openStore(state: string, now?: () => number): Store {
+  if (state === "memory") return new MemoryStore(now);
+  if (folderOf(state)) return new SqliteStore(state);
+  throw new SetupError('This version cannot keep its state in Redis. Set state to a folder, or to "memory".', [
+    "state",
+  ]);
 }
