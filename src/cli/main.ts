@@ -56,6 +56,46 @@ command(
   async () => (await import("./schema.ts")).run,
 );
 
+command(
+  program.command("approvals").description("list the calls that wait for approval").addOption(json()),
+  async () => (await import("./approvals.ts")).run,
+);
+
+command(
+  program
+    .command("approve")
+    .description("show a call that waits, and let it run once")
+    .argument("<id>")
+    .option("--yes", "do not ask"),
+  async () => (await import("./approve.ts")).run,
+);
+
+command(
+  program.command("deny").description("refuse a call that waits").argument("<id>"),
+  async () => (await import("./deny.ts")).run,
+);
+
+command(
+  program
+    .command("reset")
+    .description("forget that untrusted text was read, once the model's context is gone")
+    .argument("[principal]", "whose conversations; the default is the policy's principal"),
+  async () => (await import("./reset.ts")).run,
+);
+
+command(
+  program
+    .command("lint")
+    .description("review the policy's tools, saved tool lists, or a live server")
+    .argument("[source...]", "saved tool lists (- is standard input), or a server's command after --")
+    .option("--strict", "exit 1 on warnings too")
+    .option("--all", "list every finding, however many")
+    .option("--silence <file>", "findings to accept, each with its reason")
+    .addOption(new Option("--sarif", "print SARIF 2.1.0").conflicts("json"))
+    .addOption(json()),
+  async () => (await import("./lint.ts")).run,
+);
+
 const audit = program
   .command("audit")
   .description("print the log, one line a call")

@@ -2,6 +2,7 @@ import type { AST } from "@eslint-community/regexpp";
 import type { OperationCategory } from "./operation-names.ts";
 import { elementsOf, parsePattern, type Reader, reach } from "./pattern-reach.ts";
 
+const UNANCHORED = "is not anchored: write it as ^(…)$, with every alternative inside";
 const WORD = /[\wé.,:+=@/-]/;
 const ARITHMETIC = /[\d .,+*/%^()-]/;
 
@@ -21,9 +22,7 @@ const ALPHABETS: Partial<Record<OperationCategory, RegExp[]>> = {
 export function patternFlaw(source: string, category: OperationCategory): string | undefined {
   const pattern = parsePattern(source);
   if (!pattern) return "cannot be read";
-  if (!anchored(pattern, "start") || !anchored(pattern, "end")) {
-    return "is not anchored: write it as ^(…)$, with every alternative inside";
-  }
+  if (!isAnchored(pattern)) return UNANCHORED;
   const wildcard = elementsOf(pattern).find(isWildcard);
   if (wildcard) return `takes almost any character at ${wildcard.raw}`;
 
@@ -34,6 +33,24 @@ export function patternFlaw(source: string, category: OperationCategory): string
   if (ends(pattern, readPath, ["out", ".."])) return "admits .. or an absolute path";
   return undefined;
 }
+
+/**
+ * The flaws that matter whatever the value is for: the pattern leaves an end open, or takes any text.
+ *
+ *     openFlaw("^id-.+$"); // "takes any text at .+"
+ */
+export function openFlaw(source: string): string | undefined {
+  const pattern = parsePattern(source);
+  if (!pattern) return undefined;
+  if (!isAnchored(pattern)) return UNANCHORED;
+  const run = elementsOf(pattern).find(
+    (part) =>
+      part.type === "Quantifier" && part.max === Infinity && /^(?:\.|\[\\s\\S\]|\[\^\])$/.test(part.element.raw),
+  );
+  return run && `takes any text at ${run.raw}`;
+}
+
+const isAnchored = (pattern: AST.Pattern): boolean => anchored(pattern, "start") && anchored(pattern, "end");
 
 function anchored(node: AST.Pattern | AST.Element, side: "start" | "end"): boolean {
   if (node.type === "Assertion") return node.kind === side;

@@ -1,3 +1,5 @@
+import { EXEC_SCHEMA, PROGRAM_INPUTS } from "../actions/exec/exec.ts";
+import { HTTP_SCHEMA } from "../actions/http/http.ts";
 import { OPTION_SCHEMAS } from "../boundary/boundary.ts";
 import { RULE_SCHEMAS } from "../boundary/rules.ts";
 import { SECRET_SCHEMA } from "../boundary/secrets.ts";
@@ -5,7 +7,10 @@ import { KIND_OPTIONS } from "../kinds/kind.ts";
 import { about, flag, list, map, record, text, texts } from "../schema/build.ts";
 import { FORMATS } from "../schema/formats.ts";
 import type { JsonObject } from "../schema/json.ts";
+import { FILE_SCHEMA } from "./actions/file.ts";
+import { DATABASE_SCHEMA, SQL_SCHEMA } from "./actions/sql.ts";
 import { ALL_KIND_OPTIONS } from "./inputs.ts";
+import { LINT_SCHEMA } from "./silence.ts";
 
 const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
 const count = { type: "integer", minimum: 0 };
@@ -70,6 +75,11 @@ const tool = record(
     ...RULE_SCHEMAS,
     description: text("What the model is told about the tool."),
     from: text("An upstream tool: server/tool, or server for the tool of the same name."),
+    sql: SQL_SCHEMA,
+    exec: EXEC_SCHEMA,
+    ...PROGRAM_INPUTS,
+    http: HTTP_SCHEMA,
+    file: FILE_SCHEMA,
     input,
     set,
     hide: texts("Optional upstream arguments that the model cannot send."),
@@ -103,10 +113,12 @@ export const POLICY_SCHEMA: JsonObject = {
         properties: { id: text("Who this is.") },
         required: ["id"],
       }),
+      databases: map("Databases for sql tools, by name.", DATABASE_SCHEMA),
       servers: map("Upstream MCP servers, by name.", ref("server")),
       tools: map("Exactly the tools that the model sees, by name.", ref("tool")),
       secrets: map("Credentials by name, for {{secrets.name}}.", SECRET_SCHEMA),
       ...OPTION_SCHEMAS,
+      lint: LINT_SCHEMA,
       audit: about("The log's folder, or its options. The default is audit in the state folder.", {
         anyOf: [{ type: "string" }, audit],
       }),

@@ -1,6 +1,11 @@
+import type { Command, ExecOptions } from "../actions/exec/exec.ts";
+import type { HttpOptions } from "../actions/http/http.ts";
 import type { DataRules } from "../boundary/rules.ts";
 import type { SecretSource } from "../boundary/secrets.ts";
 import type { JsonObject } from "../schema/json.ts";
+import type { FileRule } from "./actions/file.ts";
+import type { DatabaseRule, SqlRule } from "./actions/sql.ts";
+import type { Silence } from "./silence.ts";
 
 // What a policy holds once it has passed `POLICY_SCHEMA`, which is also where each field is described.
 
@@ -10,11 +15,13 @@ export interface Policy {
   readonly secrets?: Readonly<
     Record<string, Extract<SecretSource, { env: string } | { file: string } | { oauth: object }>>
   >;
+  readonly databases?: Readonly<Record<string, DatabaseRule>>;
   readonly servers?: Readonly<Record<string, Server>>;
   readonly tools: Readonly<Record<string, ToolRules>>;
   readonly state?: string;
   readonly audit?: string | AuditRules;
   readonly retries?: number;
+  readonly lint?: { readonly silence?: readonly Silence[] };
   readonly ignoreKeys?: readonly string[];
 }
 
@@ -46,9 +53,13 @@ export interface Refinement {
   readonly message: string;
 }
 
-export interface ToolRules extends DataRules {
+export interface ToolRules extends DataRules, Pick<ExecOptions, "stdin" | "env"> {
   readonly description?: string;
   readonly from?: string;
+  readonly sql?: SqlRule;
+  readonly exec?: Command | ExecOptions;
+  readonly http?: HttpOptions;
+  readonly file?: FileRule;
   readonly input?: Inputs;
   readonly set?: JsonObject;
   readonly hide?: readonly string[];

@@ -1,0 +1,100 @@
+import type { BoundaryOptions } from "../boundary/boundary.ts";
+import { Refusal } from "../boundary/rejection.ts";
+import type { Tool } from "../boundary/tool.ts";
+import type { LiveTool } from "../boundary/toolbox.ts";
+import { LINT_SCHEMA, type Silence } from "../policy/silence.ts";
+import { requireKnownKeys, requireShape } from "../schema/declared.ts";
+import type { Json } from "../schema/json.ts";
+import { Outline } from "../schema/outline.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { listedIn } from "./definitions.ts";
+import { writeFix } from "./fix.ts";
+import type { Finding, Position, Problem } from "./rule.ts";
+import { RULES } from "./rules.ts";
+import { applySilences, type Silenced } from "./silence.ts";
+import { fromDefinition, fromTool, type Subject } from "./subject.ts";
+
+export type { Finding, Silence };
+
+/** Options for `createBoundary`, a tool or a list of them, or definitions in MCP's or any provider's shape. */
+export type Lintable = Pick<BoundaryOptions, "tools"> | Tool | readonly (Tool | LiveTool)[] | object;
+
+export interface LintOptions {
+  readonly silence?: readonly Silence[] | undefined;
+}
+
+/** A tool to lint, and the way to the line of each of its problems. */
+export interface Target {
+  readonly subject: Subject;
+  readonly positionOf?: (problem: Pick<Problem, "place" | "key">) => Position | undefined;
+}
+
+/** Silences, and the way to the line of each. */
+export interface Silences extends LintOptions {
+  readonly positionOf?: (index: number) => Position | undefined;
+}
+
+export interface Report {
+  readonly tools: number;
+  readonly findings: readonly Finding[];
+  readonly silenced: readonly Silenced[];
+}
+
+/**
+ * What a reviewer should know about some tools, worst first. It runs none of them.
+ *
+ * @example
+ * const silence = [{ tool: "run_report", rule: "raw", field: "sql", reason: "The role can only read." }];
+ * expect(lint({ tools }, { silence })).toEqual([]);
+ */
+export function lint(source: Lintable, options: LintOptions = {}): Finding[] {
+  requireKnownKeys(options, ["silence"]);
+  requireShape(options, LINT_SCHEMA);
+  const targets = subjectsOf(source).map((subject) => ({ subject }));
+  return [...review(targets, options).findings];
+}
+
+/** `lint`, with positions and with what was silenced. */
+export function review(targets: readonly Target[], { silence = [], positionOf }: Silences = {}): Report {
+  const outlined = targets.map((target) => ({ ...target, args: new Outline(target.subject.schema) }));
+  const all = RULES.flatMap(({ id, severity, why, check }) =>
+    outlined.flatMap(({ subject, args, positionOf }) =>
+      check(subject).map(
+        (problem): Finding => ({
+          rule: id,
+          severity,
+          tool: subject.name,
+          ...(problem.place && { field: problem.place.field }),
+          message: problem.message,
+          why,
+          fix: writeFix(problem, args, isFromCode(subject)),
+          ...positionOf?.(problem),
+        }),
+      ),
+    ),
+  );
+  const names = targets.map(({ subject }) => subject.name);
+  return { tools: targets.length, ...applySilences(all, silence, names, positionOf) };
+}
+
+/** Only `defineTool` declares a list of secrets: a policy's tool names them in its placeholders. */
+const isFromCode = ({ tool }: Subject): boolean => Array.isArray(tool?.declared.secrets);
+
+const isTool = (value: unknown): value is Tool | LiveTool =>
+  typeof value === "object" &&
+  value !== null &&
+  ("current" in value || ("check" in value && typeof value.check === "function"));
+
+export function subjectsOf(source: Lintable): Subject[] {
+  const list = typeof source === "object" && source !== null && "tools" in source ? source.tools : source;
+  return [list].flat().flatMap((entry: unknown) => {
+    if (!isTool(entry)) {
+      const data: Json = JSON.parse(JSON.stringify(Array.isArray(list) ? [entry] : (entry ?? null)));
+      return listedIn(data).map(({ definition }) => fromDefinition(definition));
+    }
+    const tool = "current" in entry ? entry.current : entry;
+    // To pass over it would call a tool clean that was never seen.
+    if (tool instanceof Refusal) throw new SetupError(`${entry.name} cannot be linted. ${tool.reason}`);
+    return fromTool(tool);
+  });
+}

@@ -1,0 +1,43 @@
+import type { Rule } from "./rule.ts";
+import { badDefault } from "./rules/bad-default.ts";
+import { brokenSchema } from "./rules/broken-schema.ts";
+import { freeOperation } from "./rules/free-operation.ts";
+import { hiddenCharacters } from "./rules/hidden-characters.ts";
+import { longName } from "./rules/long-name.ts";
+import { loosePattern } from "./rules/loose-pattern.ts";
+import { missingEnum } from "./rules/missing-enum.ts";
+import { openMap } from "./rules/open-map.ts";
+import { openRoot } from "./rules/open-root.ts";
+import { raw } from "./rules/raw.ts";
+import { readAnyUrl } from "./rules/read-any-url.ts";
+import { slowPattern } from "./rules/slow-pattern.ts";
+import { unboundedArray } from "./rules/unbounded-array.ts";
+import { unboundedNumber } from "./rules/unbounded-number.ts";
+import { unboundedString } from "./rules/unbounded-string.ts";
+import { undeclaredRequired } from "./rules/undeclared-required.ts";
+import { unguardedDestructive } from "./rules/unguarded-destructive.ts";
+import { unscoped } from "./rules/unscoped.ts";
+import { writeAfterUntrusted } from "./rules/write-after-untrusted.ts";
+
+/** Every rule, worst first. A new one is a file in rules/, a line here, a table of cases and a section of the docs. */
+export const RULES: readonly Rule[] = [
+  hiddenCharacters,
+  freeOperation,
+  loosePattern,
+  brokenSchema,
+  openRoot,
+  undeclaredRequired,
+  raw,
+  writeAfterUntrusted,
+  unscoped,
+  readAnyUrl,
+  unguardedDestructive,
+  slowPattern,
+  badDefault,
+  missingEnum,
+  openMap,
+  unboundedArray,
+  unboundedNumber,
+  unboundedString,
+  longName,
+];

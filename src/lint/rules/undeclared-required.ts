@@ -1,0 +1,33 @@
+import type { Field } from "../../schema/fields.ts";
+import { childFinder } from "../../schema/fields.ts";
+import { Outline } from "../../schema/outline.ts";
+import { didYouMean } from "../../schema/suggest.ts";
+import { names } from "../../schema/walk.ts";
+import type { Problem, Rule } from "../rule.ts";
+
+export const undeclaredRequired: Rule = {
+  id: "undeclared-required",
+  severity: "warning",
+  why: "Once its object is closed, the name can be neither sent nor left out, so no such call can pass.",
+  check({ schema, fields }) {
+    const childrenOf = childFinder(schema);
+    const inObject = (place?: Field): Problem[] => {
+      const outline = new Outline(schema, place?.schema, childrenOf);
+      const required = new Set(outline.nodes().flatMap((node) => names(node.required)));
+      if (required.size === 0) return [];
+      const keys = outline.keys();
+      const isMap = outline.nodes().some((node) => node.patternProperties || (place && node.additionalProperties));
+      if (isMap || (place && keys.length === 0 && !outline.always((node) => node.additionalProperties === false)))
+        return [];
+      return [...required]
+        .filter((name) => !keys.includes(name))
+        .map((name) => ({
+          place,
+          key: "input",
+          message: `${place?.field ?? "The tool"} requires ${name}, which no property declares${didYouMean(name, keys) || "."}`,
+          fix: `Declare ${name} under properties, or take it out of required.`,
+        }));
+    };
+    return [undefined, ...fields].flatMap((place) => inObject(place));
+  },
+};

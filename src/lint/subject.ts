@@ -1,0 +1,93 @@
+import type { Tool } from "../boundary/tool.ts";
+import { listsValues } from "../kinds/closed-value.ts";
+import { type FreeOperation, freeOperations } from "../kinds/operations.ts";
+import { draftEffect } from "../policy/draft-effect.ts";
+import { withoutExtensions } from "../policy/reshape.ts";
+import { close } from "../schema/close.ts";
+import { type Field, fields } from "../schema/fields.ts";
+import { holds, nodesOf, typesOf } from "../schema/holds.ts";
+import { isObject, type Json, type JsonObject } from "../schema/json.ts";
+import { normalize } from "../schema/normalize.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { categoryOf } from "./category.ts";
+
+/** A tool as the rules see it, whether it stands behind a boundary or is only someone's definition. */
+export interface Subject {
+  readonly name: string;
+  readonly title: string;
+  readonly description: string;
+  readonly annotations: JsonObject;
+  readonly effect: "read" | "write";
+  /** Normalised. It has no fields if the schema is broken. */
+  readonly schema: JsonObject;
+  readonly broken?: string;
+  readonly fields: readonly Field[];
+  readonly operations: readonly FreeOperation[];
+  /** Absent for a bare definition, which has no rules around it. */
+  readonly tool?: Tool;
+}
+
+const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+
+export function fromTool(tool: Tool): Subject {
+  const { name, title = "", description, annotations = {}, effect, schema } = tool;
+  return { name, title, description, annotations, effect, tool, ...survey(schema, name, description) };
+}
+
+/** `definition` has the shape of an entry of MCP's `tools/list`. */
+export function fromDefinition(definition: JsonObject): Subject {
+  const [name, description] = [textOf(definition.name), textOf(definition.description)];
+  const annotations = isObject(definition.annotations) ? definition.annotations : {};
+  const outside = { name, title: textOf(definition.title), description, annotations, effect: draftEffect(definition) };
+  try {
+    return { ...outside, ...survey(enforceable(definition.inputSchema), name, description) };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    return { ...outside, broken: error.message, schema: { additionalProperties: false }, fields: [], operations: [] };
+  }
+}
+
+function enforceable(written: Json | undefined): JsonObject {
+  if (!isObject(written)) throw new SetupError(written === undefined ? "there is none" : "it is not an object");
+  // Nothing enforces a kind that a definition claims for itself.
+  const schema = withoutExtensions(normalize(written));
+  if (!typesOf(schema).includes("object")) throw new SetupError("the type of a tool's arguments must be object");
+  close(schema);
+  return schema;
+}
+
+function survey(
+  schema: JsonObject,
+  name: string,
+  description: string,
+): Pick<Subject, "schema" | "fields" | "operations"> {
+  const operations = freeOperations(schema, (place) =>
+    categoryOf(schema, place, { name, description, inFolder: false }),
+  );
+  return { schema, fields: fields(schema), operations };
+}
+
+/** The places that may hold one of `types`, and where a value can escape every node that passes `binds`. */
+export function unbound(subject: Subject, types: readonly string[], binds: (node: JsonObject) => boolean): Field[] {
+  const admits = (node: JsonObject): boolean => typesOf(node).some((type) => types.includes(type));
+  const bound = holds(subject.schema, (node) => listsValues(node) || !admits(node) || binds(node));
+  const listed = holds(subject.schema, listsValues);
+  const inListed = ({ parent }: Field): boolean => !!parent && (listed(parent.schema) || inListed(parent));
+  return subject.fields.filter((place) => !bound(place.schema) && !inListed(place));
+}
+
+/** The types that a place names. One that names none takes anything, and is reported once, as a string. */
+export function namedTypes({ schema }: Subject, place: Field): string[] {
+  return nodesOf(schema, place.schema).flatMap((node) => (node.type === undefined ? [] : typesOf(node)));
+}
+
+/** Whether an error already covers this place, or the list or map that it is in. */
+export function isOperation(subject: Subject, place: Field): boolean {
+  if (subject.operations.some(({ field }) => field === place.field)) return true;
+  return !!place.parent && typeof place.path.at(-1) !== "string" && isOperation(subject, place.parent);
+}
+
+/** The settings of one keyword that are strings, among all that applies to a place. */
+export function stringsAt({ schema }: Pick<Subject, "schema">, place: Field, keyword: string): string[] {
+  return nodesOf(schema, place.schema).flatMap((node) => textOf(node[keyword]) || []);
+}
