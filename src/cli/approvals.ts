@@ -1,0 +1,45 @@
+import { describeRequest } from "../boundary/approvals.ts";
+import type { Boundary } from "../boundary/boundary.ts";
+import type { Principal } from "../boundary/tool.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { visible } from "../schema/visible.ts";
+import { loadStorage, withBoundary } from "./config.ts";
+import { printJson, printText } from "./print.ts";
+
+const MOST_LISTED = 1000;
+
+/** `toolbound approvals`: the requests that wait, oldest first. */
+export function run({ config, json }: { config: string; json?: boolean }): Promise<number> {
+  return withSharedState(config, async ({ approvals }) => {
+    const requests = await approvals.list();
+    const entries = requests.map(
+      (request) => `${request.id}  asked ${request.created}\n${describeRequest(request, MOST_LISTED)}\n`,
+    );
+    if (json) printJson(requests);
+    else if (requests.length === 0) printText("No call is waiting for approval.");
+    else printText([...entries, "Answer with: toolbound approve ID, or toolbound deny ID"].join("\n"));
+    return 0;
+  });
+}
+
+/** Runs `use` on the state and the log of the gateway that `config` describes. It starts no server. */
+export async function withSharedState(
+  config: string,
+  use: (boundary: Boundary, principal: Principal) => Promise<number>,
+): Promise<number> {
+  const options = await loadStorage(config);
+  if (options.state === "memory") {
+    throw new SetupError(
+      `The state of ${config} is "memory", which no other process can reach. Set state to a folder.`,
+    );
+  }
+  return withBoundary(options, (boundary) => use(boundary, options.principal));
+}
+
+/** Says so, and gives the exit code. */
+export function notWaiting(id: string): number {
+  console.error(
+    `No request ${visible(id)} is waiting: it is unknown, answered or expired. To list those that wait: toolbound approvals`,
+  );
+  return 1;
+}

@@ -1,0 +1,36 @@
+import { createInterface } from "node:readline";
+import { describeRequest } from "../boundary/approvals.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { notWaiting, withSharedState } from "./approvals.ts";
+import { printText } from "./print.ts";
+
+/** `toolbound approve`: shows the whole call, asks, and grants it once. */
+export function run(id: string, { config, yes }: { config: string; yes?: boolean }): Promise<number> {
+  return withSharedState(config, async ({ approvals }) => {
+    const request = (await approvals.list()).find((waiting) => waiting.id === id);
+    if (!request) return notWaiting(id);
+    const whole = describeRequest(request, Number.POSITIVE_INFINITY);
+    if (yes) printText(whole);
+    else if (!(await confirmed(whole))) {
+      console.error(`Not approved. It still waits; to refuse it: toolbound deny ${id}`);
+      return 1;
+    }
+    if (!(await approvals.approve(id, { channel: "cli" }))) return notWaiting(id);
+    printText(`Approved ${id}. The identical call may run once, within an hour.`);
+    return 0;
+  });
+}
+
+/** The call is shown where the question is, so that redirecting output cannot hide it. */
+async function confirmed(call: string): Promise<boolean> {
+  const { stdin, stderr } = process;
+  stderr.write(`${call}\n\n`);
+  if (!stdin.isTTY || !stderr.isTTY) {
+    throw new SetupError("Not approved: there is no terminal to ask on. Run this in one, or add --yes.");
+  }
+  stderr.write("Run this call? [y/N] ");
+  const lines = createInterface({ input: stdin });
+  const { value = "" } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return /^y(es)?$/i.test(value.trim());
+}

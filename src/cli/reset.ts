@@ -1,0 +1,17 @@
+import { visible } from "../schema/visible.ts";
+import { withSharedState } from "./approvals.ts";
+import { printText } from "./print.ts";
+
+/** `toolbound reset`: clears a principal's marks and origins. Limits and approvals stay. */
+export function run(named: string | undefined, { config }: { config: string }): Promise<number> {
+  return withSharedState(config, async (boundary, principal) => {
+    const id = named ?? principal.id;
+    const marks = await boundary.reset(id);
+    printText(
+      marks === 0
+        ? `No conversation of ${visible(id)} was marked.`
+        : `Cleared the mark of ${marks} ${marks === 1 ? "conversation" : "conversations"} of ${visible(id)}.`,
+    );
+    return 0;
+  });
+}

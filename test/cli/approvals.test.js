@@ -1,0 +1,103 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { open, tool } from "../boundary/setup.js";
+import { MAIN, toolbound } from "../command.js";
+import { bank } from "../fixtures/bank.js";
+import { scratch } from "../scratch.js";
+
+async function call(site, name, args = {}) {
+  const { rejection } = JSON.parse((await site.run("call", name, JSON.stringify(args), "--json")).stdout);
+  return { verdict: rejection?.error ?? "ok", id: rejection?.approval_id };
+}
+
+test("approve shows the whole call, and lets it run once", async () => {
+  const site = bank();
+  expect((await site.run("approvals")).stdout).toBe("No call is waiting for approval.\n");
+  const args = { cents: 5, memo: `\x1b[2J${"x".repeat(25_000)}end` };
+  const { id } = await call(site, "pay", args);
+  expect((await site.run("approvals")).stdout).toMatch(
+    new RegExp(`^${id} .*\nTool: pay\nFor: ann\n[^]*more characters`),
+  );
+  expect(await site.waiting()).toMatchObject([{ id, tool: "pay", principal: { id: "ann" }, args }]);
+
+  const { status, stdout } = await site.run("approve", id, "--yes");
+  expect(status).toBe(0);
+  expect(stdout).toContain(`"memo": "\\u001b[2J${"x".repeat(25_000)}end"`);
+  expect((await call(site, "pay", args)).verdict).toBe("ok");
+  expect(await site.run("approve", id, "--yes")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`No request ${id} is waiting`),
+  });
+  expect([(await call(site, "pay", args)).verdict, site.paid()]).toEqual(["approval_required", [5]]);
+  const answers = (await site.log()).filter(({ type }) => type === "approval");
+  expect(answers).toMatchObject([{ approval: id, granted: true, by: userInfo().username, channel: "cli" }]);
+});
+
+test("approve takes no answer from a pipe", async () => {
+  const site = bank();
+  const { id } = await call(site, "pay", { cents: 5 });
+  const { status, stderr } = await toolbound(["approve", id, ...site.config], { input: "y\n" });
+  expect([status, await site.waiting()]).toMatchObject([2, [{ id }]]);
+  expect(stderr).toContain("no terminal to ask on");
+});
+
+test.runIf(process.platform === "linux" && existsSync("/usr/bin/script"))("approve asks on a terminal", async () => {
+  const site = bank();
+  const { id } = await call(site, "pay", { cents: 5 });
+  const env = { ...process.env, NODE: process.execPath, MAIN, ID: id, CONFIG: site.config[1] };
+  for (const typed of ["\n", "yesterday\n", "\x04", "Y\n"]) {
+    const command = '"$NODE" "$MAIN" approve "$ID" --config "$CONFIG"';
+    const child = spawn("/usr/bin/script", ["-qec", command, "/dev/null"], { env });
+    let shown = "";
+    child.stdout.on("data", (chunk) => {
+      shown += chunk;
+      if (shown.endsWith("[y/N] ")) child.stdin.write(typed);
+    });
+    expect((await once(child, "close"))[0]).toBe(typed === "Y\n" ? 0 : 1);
+    expect(shown).toContain('"cents": 5');
+  }
+  expect((await call(site, "pay", { cents: 5 })).verdict).toBe("ok");
+});
+
+test("deny refuses the call, and is final", async () => {
+  const site = bank();
+  const { id } = await call(site, "pay", { cents: 5 });
+  expect([(await site.run("deny", id)).status, (await site.run("deny", id)).status]).toEqual([0, 1]);
+  expect((await site.run("approve", id, "--yes")).status).toBe(1);
+  expect((await call(site, "pay", { cents: 5 })).verdict).toBe("denied");
+  expect(await site.log()).toContainEqual(expect.objectContaining({ granted: false, channel: "cli" }));
+});
+
+test("reset clears the marks of one principal", async () => {
+  const site = bank();
+  await call(site, "read_mail");
+  expect((await site.run("reset", "bob")).stdout).toBe("No conversation of bob was marked.\n");
+  expect((await call(site, "send_mail")).verdict).toBe("approval_required");
+  expect((await site.run("reset")).stdout).toBe("Cleared the mark of 1 conversation of ann.\n");
+  expect((await call(site, "send_mail")).verdict).toBe("ok");
+});
+
+const POLICY = `version: 1
+principal: { id: ann }
+servers: { up: { command: ./not-there, env: { TOKEN: "\${NOT_SET_ANYWHERE}" } } }
+tools: { t: { from: up, effect: read } }
+`;
+
+test("a policy's state is reached without its servers or their variables", async () => {
+  const cwd = scratch({ "toolbound.yaml": POLICY });
+  const { chat } = open(tool({ needsApproval: true }), { state: join(cwd, ".toolbound") });
+  const { rejection } = await chat.call("t", { n: 1 });
+  expect((await toolbound(["approve", rejection.approval_id, "--yes"], { cwd })).status).toBe(0);
+  expect((await chat.call("t", { n: 1 })).ok).toBe(true);
+  expect((await toolbound(["reset"], { cwd })).stdout).toContain("1 conversation of ann");
+});
+
+test("a state in memory is out of reach, and the commands say so", async () => {
+  const cwd = scratch({ "toolbound.yaml": `${POLICY}state: memory\n` });
+  const { status, stderr } = await toolbound(["approvals"], { cwd });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("no other process can reach")]);
+});
