@@ -17,6 +17,7 @@ import {
   resultMessage,
 } from "../../wire/protocol.ts";
 import { Stop } from "../../wire/stop.ts";
+import { OpenQuestions, RoundTrip, showsForms } from "./elicitation.ts";
 import type { Message, Request } from "./message.ts";
 import { eraOf, invalidParams, progressTokenOf, toolNameOf } from "./request.ts";
 import { discoverResult, initializeResult, listResult, rejectionResult, valueResult } from "./results.ts";
@@ -27,6 +28,7 @@ const MAX_NOTES = 100;
 export interface Channel {
   /** Whether the client is behind with reading, so that progress is better dropped. */
   readonly congested: boolean;
+  /** Sends a notification, or a request of ours. */
   notify(message: string): void;
   /** Ends a request, once. One that was cancelled ends with no message. */
   answer(message?: string): void;
@@ -44,6 +46,7 @@ export class Dispatcher {
   readonly #unwatch: () => void;
   readonly #calls = new InFlight<Stop>();
   readonly #subscriptions = new Map<string, Subscription>();
+  readonly #questions = new OpenQuestions();
   /** Where a legacy client hears of changes, once it has sent `initialize`. */
   #legacy: Channel | undefined;
   /** The names of the tools that have an `outputSchema`. */
@@ -70,6 +73,8 @@ export class Dispatcher {
       }
     } else if (message.kind === "malformed") {
       this.#refuse(message.id, message.error, channel);
+    } else if (message.kind === "response") {
+      this.#questions.settle(message.id ?? "", message.result);
     } else if (message.kind === "notification" && message.method === "notifications/cancelled") {
       this.cancel(idText(message.params.requestId) ?? "");
     }
@@ -80,6 +85,11 @@ export class Dispatcher {
     this.#calls.get(id)?.abort();
     this.#subscriptions.get(id)?.channel.answer();
     this.#subscriptions.delete(id);
+  }
+
+  /** The client can send no more, so calls that wait for its answer end with `approval_required`. */
+  stopAsking(): void {
+    this.#questions.close();
   }
 
   /** Ends the subscriptions and stops the calls in flight, which answer that they may have run. */
@@ -115,6 +125,7 @@ export class Dispatcher {
     }
     if (method === "initialize" && era === "legacy") {
       this.#legacy = channel;
+      this.#questions.possible = showsForms(params.capabilities);
       return initializeResult(params.protocolVersion);
     }
     if (method === "ping" && era === "legacy") return "{}";
@@ -126,10 +137,14 @@ export class Dispatcher {
     const stop = new Stop();
     const token = progressTokenOf(params);
     const onProgress = token === undefined ? undefined : this.#relayProgress(id, token, stop, channel);
+    const trip = era === "modern" ? RoundTrip.of(params) : undefined;
+    const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
-    this.#conversation.call(name, params.arguments, { signal: stop, onProgress }).then((outcome) => {
+    this.#conversation.call(name, params.arguments, { signal: stop, onProgress, ask }).then((outcome) => {
       this.#calls.take(id);
-      channel.answer(stop.aborted && !this.#closed ? undefined : this.#answerTo(id, name, outcome, era));
+      const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
+      if (stop.aborted && !this.#closed) channel.answer();
+      else channel.answer(question ? resultMessage(id, question) : this.#answerTo(id, name, outcome, era));
     });
   }
 

@@ -1,5 +1,5 @@
 import { parseExact } from "../../schema/exact.ts";
-import { isObject, type JsonObject, LIMITS, setOwn } from "../../schema/json.ts";
+import { isObject, type Json, type JsonObject, LIMITS, setOwn } from "../../schema/json.ts";
 import { members } from "../../schema/members.ts";
 import { readJson } from "../../schema/read.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
@@ -24,6 +24,9 @@ interface Notification {
 
 interface Response {
   readonly kind: "response";
+  readonly id: string | undefined;
+  /** Absent from an error, and from a response that could be read in two ways. */
+  readonly result: Json | undefined;
 }
 
 interface Malformed {
@@ -76,6 +79,7 @@ function dissect(text: string): Message {
   if (!envelope || !params || [...params].some(([key, raw]) => key !== "arguments" && repeatsKey(raw))) {
     return malformed(idText(whole.id), "The message repeats a key. Send each key once.");
   }
+  if (whole.method === undefined && repeatsKey(envelope.get("result") ?? "{}")) setOwn(whole, "error", null);
   const args = params.get("arguments");
   if (args !== undefined && isObject(whole.params)) setOwn(whole.params, "arguments", args);
   return sort(whole);
@@ -90,8 +94,10 @@ function repeatsKey(raw: string): boolean {
 
 function sort(message: JsonObject): Message {
   const { jsonrpc, method, params = {} } = message;
-  if (method === undefined && ("result" in message || "error" in message)) return { kind: "response" };
   const id = idText(message.id);
+  if (method === undefined && ("result" in message || "error" in message)) {
+    return { kind: "response", id, result: "error" in message ? undefined : message.result };
+  }
   if (jsonrpc !== "2.0") return malformed(id, 'A message must have "jsonrpc": "2.0".');
   if (typeof method !== "string") return malformed(id, "A message's method must be a string.");
   if (!isObject(params)) return malformed(id, "A message's params must be an object.");

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../../schema/json.ts";
 import { CODE, type Era, idText, LEGACY_VERSIONS, META, MODERN_VERSION, RpcError } from "../../wire/protocol.ts";
 
-/** `task`, `inputResponses` and `requestState` belong to MCP, but answer nothing that we offer or ask: they are ignored. */
+/** `task` belongs to MCP, but we offer no tasks: it is ignored. */
 const CALL_KEYS = new Set(["name", "arguments", "_meta", "task", "inputResponses", "requestState"]);
 
 export function invalidParams(message: string): RpcError {

@@ -34,6 +34,7 @@ export async function serveStdio(boundary: Boundary, options: StdioOptions = {})
   const client = new StdioClient(dispatcher);
   const served = (async () => {
     await client.inputEnded;
+    dispatcher.stopAsking();
     await within(LAST_CALLS_MS, Promise.race([client.idle(), client.gone]));
     dispatcher.close();
     // Cancelled calls still have their outcomes to record.

@@ -1,0 +1,96 @@
+import { hash, randomUUID } from "node:crypto";
+import type { ApprovalRequest, Ask } from "../../boundary/approvals.ts";
+import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
+import { BOUNDS } from "../../store/store.ts";
+import { META, notificationMessage } from "../../wire/protocol.ts";
+
+const KEY = "approval";
+const FORM = {
+  type: "object",
+  properties: {
+    approve: { type: "boolean", title: "Run this call", description: "It runs once, with these arguments." },
+  },
+  required: ["approve"],
+};
+
+/** Whether a client with these capabilities can show a form. An `elicitation` that names no mode means forms. */
+export function showsForms(capabilities: Json | undefined): boolean {
+  const modes = isObject(capabilities) ? capabilities.elicitation : undefined;
+  return isObject(modes) && (isObject(modes.form) || modes.url === undefined);
+}
+
+function elicitation({ text }: ApprovalRequest): JsonObject {
+  return { method: "elicitation/create", params: { message: `Approve this call?\n\n${text}`, requestedSchema: FORM } };
+}
+
+/** A bare `accept` is not a yes: some clients send one without showing anything. */
+function answerIn(result: Json | undefined, { principal }: ApprovalRequest): Awaited<ReturnType<Ask>> {
+  if (!isObject(result)) return undefined;
+  const { action, content } = result;
+  const granted = action === "accept" && isObject(content) ? content.approve : action === "decline" ? false : undefined;
+  return typeof granted === "boolean" ? { granted, by: principal.id, channel: "elicitation" } : undefined;
+}
+
+/** The legacy era: each question is a request of ours, and its call waits for the client's response. */
+export class OpenQuestions {
+  /** Whether the client has said that it can be asked, and can still answer. */
+  possible = false;
+  readonly #open = new Map<string, (result: Json | undefined) => void>();
+
+  askingOn(channel: { notify(message: string): void }): Ask {
+    return async (request, { signal }) => {
+      // Waiting calls must never fill a transport so far that it stops reading their answers.
+      if (!this.possible || this.#open.size >= BOUNDS.pending) return undefined;
+      const id = randomUUID();
+      const key = JSON.stringify(id);
+      const result = new Promise<Json | undefined>((resolve) => this.#open.set(key, resolve));
+      signal.addEventListener("abort", () => {
+        if (this.settle(key)) channel.notify(notificationMessage("cancelled", `{"requestId":${key}}`));
+      });
+      channel.notify(JSON.stringify({ jsonrpc: "2.0", id, ...elicitation(request) }));
+      return answerIn(await result, request);
+    };
+  }
+
+  /** Ends the question whose id, as JSON text, is `key`. False if there is no such question open. */
+  settle(key: string, result?: Json): boolean {
+    this.#open.get(key)?.(result);
+    return this.#open.delete(key);
+  }
+
+  /** Leaves every request to the other channels. */
+  close(): void {
+    this.possible = false;
+    for (const key of this.#open.keys()) this.settle(key);
+  }
+}
+
+/**
+ * The modern era: the question is the call's result, and the client repeats the call with the answer. Its state is the
+ * request's ticket, which the store binds to the exact call and drops with the grant, so any replica can go on.
+ */
+export class RoundTrip {
+  /** The result to give in place of `approval_required`, as JSON text, if there is a question to put. */
+  inputRequired: string | undefined;
+  readonly #params: JsonObject;
+
+  /** For a `tools/call` whose client can be asked. */
+  static of(params: JsonObject): RoundTrip | undefined {
+    return isObject(params._meta) && showsForms(params._meta[META.capabilities]) ? new RoundTrip(params) : undefined;
+  }
+
+  private constructor(params: JsonObject) {
+    this.#params = params;
+  }
+
+  readonly ask: Ask = async (request, { ticket }) => {
+    const { requestState, inputResponses } = this.#params;
+    // Digests, so that the time taken says nothing of the ticket.
+    const asked = typeof requestState === "string" && hash("sha256", requestState) === hash("sha256", ticket);
+    const response = asked && isObject(inputResponses) ? inputResponses[KEY] : undefined;
+    if (response !== undefined) return answerIn(response, request);
+    const inputRequests = { [KEY]: elicitation(request) };
+    this.inputRequired = JSON.stringify({ resultType: "input_required", inputRequests, requestState: ticket });
+    return undefined;
+  };
+}
