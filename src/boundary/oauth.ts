@@ -1,5 +1,5 @@
 import { about, record, text, texts } from "../schema/build.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import { messageOf, SetupError } from "../schema/setup-error.ts";
 import type { Redactor } from "./redactor.ts";
 
 export interface OAuthSource {
@@ -39,11 +39,15 @@ export function oauthTokens(source: OAuthSource, redactor: Redactor): () => Prom
   ) {
     throw new SetupError("tokenUrl must be an https URL, or an http one on loopback.", ["oauth", "tokenUrl"]);
   }
+  if (url.username || url.password) {
+    throw new SetupError("tokenUrl must hold no credentials. Use clientId and clientSecret.", ["oauth", "tokenUrl"]);
+  }
   redactor.add(source.clientSecret, true);
   let cached: { readonly token: Promise<string>; until: number } | undefined;
   return () => {
-    if (cached && performance.now() < cached.until) return cached.token;
-    const asked = performance.now();
+    // The wall clock, since the monotonic one stands still while a laptop sleeps.
+    if (cached && Date.now() < cached.until) return cached.token;
+    const asked = Date.now();
     const token = requestToken(source).then(
       ({ access_token, expires_in = UNSTATED_LIFE_S }) => {
         entry.until = asked + expires_in * 1000 - Math.min(EARLY_MS, expires_in * 250);
@@ -51,13 +55,22 @@ export function oauthTokens(source: OAuthSource, redactor: Redactor): () => Prom
       },
       (error: unknown) => {
         cached = undefined;
-        throw error;
+        throw new Error(`${url.origin}${url.pathname} gave no token: ${whyNoToken(error)}`);
       },
     );
     const entry = { token, until: Number.POSITIVE_INFINITY };
     cached = entry;
     return token;
   };
+}
+
+/** Never the error's cause as it is: that can hold the server's whole answer, with a token that no redactor knows. */
+function whyNoToken(error: unknown): string {
+  if (!(error instanceof Error)) return messageOf(error);
+  if ("error" in error && typeof error.error === "string") return error.error;
+  if ("status" in error && error.status === 401) return "it does not accept this clientId and clientSecret";
+  if (error.cause instanceof Response) return `it answered with status ${error.cause.status}, and not as OAuth does`;
+  return error instanceof TypeError && error.cause instanceof Error ? error.cause.message : error.message;
 }
 
 async function requestToken({

@@ -1,0 +1,147 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import Provider from "oidc-provider";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ToolError } from "../../src/index.ts";
+import { open, tool, verdict } from "./setup.js";
+
+const SECRET = "a client-secret: with/odd+signs";
+
+async function listen(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  return { server, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+/** An authorization server whose tokens live for `seconds`. `issued` holds what it has given out. */
+async function authority(seconds = 600) {
+  const { server, url } = await listen();
+  const client = {
+    client_id: "gate-way",
+    client_secret: SECRET,
+    grant_types: ["client_credentials"],
+    scope: "read write",
+  };
+  const provider = new Provider(url, {
+    clients: [{ ...client, redirect_uris: [], response_types: [] }],
+    scopes: ["read", "write", "admin"],
+    features: {
+      clientCredentials: { enabled: true },
+      devInteractions: { enabled: false },
+      resourceIndicators: { getResourceServerInfo: (_context, audience) => ({ audience, scope: "read write" }) },
+    },
+    ttl: { ClientCredentials: seconds },
+  });
+  const issued = [];
+  provider.on("client_credentials.saved", (token) => issued.push(token));
+  server.on("request", provider.callback());
+  return { issued, oauth: { tokenUrl: `${url}/token`, clientId: "gate-way", clientSecret: SECRET } };
+}
+
+/** One tool with one secret. `seen` holds the tokens that it was given. */
+function guarded(oauth, run = () => "done") {
+  const seen = [];
+  const api = tool({ secrets: ["api"], run: (args, { secrets }) => seen.push(secrets.api) && run(secrets.api, args) });
+  const { boundary, chat, records } = open(api, { secrets: { api: { oauth } } });
+  const log = () => boundary.close().then(() => JSON.stringify(records));
+  return { seen, log, call: (n = 1) => chat.call("t", { n }) };
+}
+
+test("gives each secret a token with its own scopes and audience, fetched once under parallel calls", async () => {
+  const { issued, oauth } = await authority();
+  const resource = "https://api.example.com/";
+  const secrets = {
+    reader: { oauth: { ...oauth, scopes: ["read"] } },
+    writer: { oauth: { ...oauth, scopes: ["read", "write"], resource } },
+  };
+  const seen = { reader: [], writer: [] };
+  const tools = Object.keys(secrets).map((name) =>
+    tool({ name, secrets: [name], run: (_args, context) => seen[name].push(context.secrets) }),
+  );
+  const { chat } = open(tools, { secrets });
+  expect([verdict(await chat.call("reader", { n: -1 })), issued]).toEqual(["invalid_arguments", []]);
+  await Promise.all(Array.from({ length: 40 }, (_, n) => chat.call(n % 2 ? "reader" : "writer", { n })));
+  const [narrow, wide, ...more] = issued.toSorted((a, b) => a.scope.length - b.scope.length);
+  expect([narrow.scope, narrow.aud, wide.scope, wide.aud, more]).toEqual([
+    "read",
+    undefined,
+    "read write",
+    resource,
+    [],
+  ]);
+  expect(seen).toEqual({
+    reader: Array(20).fill({ reader: narrow.jti }),
+    writer: Array(20).fill({ writer: wide.jti }),
+  });
+});
+
+test.each([
+  [600, 570],
+  [20, 15],
+])("keeps a token that lives %i seconds for %i", async (life, kept) => {
+  const { issued, oauth } = await authority(life);
+  const { call, seen } = guarded(oauth);
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  for (const ms of [0, kept * 1000 - 1, 1, 1]) {
+    vi.setSystemTime(Date.now() + ms);
+    await call();
+  }
+  expect(seen.map((token) => issued.findIndex(({ jti }) => jti === token))).toEqual([0, 0, 1, 1]);
+});
+
+test("keeps the token and the client's secret out of results, errors and the log", async () => {
+  const { oauth } = await authority();
+  const { call, seen, log } = guarded(oauth, (token, { n }) => {
+    const text = `${token} and ${SECRET}`;
+    if (n > 0) throw new (n === 1 ? ToolError : Error)(text);
+    return text;
+  });
+  const outcomes = [await call(0), await call(1), await call(2)];
+  expect(outcomes.map(verdict)).toEqual(["ok", "tool_failed", "tool_failed"]);
+  for (const text of [JSON.stringify(outcomes), await log()]) {
+    expect(text).toContain("[redacted] and [redacted]");
+    for (const secret of [seen[0], SECRET]) expect(text).not.toContain(secret);
+  }
+});
+
+test.each([
+  [{ clientSecret: "not the secret" }, "does not accept this clientId and clientSecret"],
+  [{ scopes: ["admin"] }, "invalid_scope"],
+])("runs nothing with %j, and logs why", async (change, why) => {
+  const { oauth } = await authority();
+  expect(verdict(await guarded(oauth).call())).toBe("ok");
+  const { call, seen, log } = guarded({ ...oauth, ...change });
+  expect([verdict(await call()), seen]).toEqual(["unavailable", []]);
+  expect(await log()).toContain(why);
+});
+
+test.each([
+  ["an odd type of token", 200, '{"access_token":"tok-123456","token_type":"odd"}', "token_type"],
+  ["an odd lifetime", 200, '{"access_token":"tok-123456","token_type":"bearer","expires_in":-1}', "expires_in"],
+  ["broken JSON", 200, "tok-123456", "JSON"],
+  ["a redirect", 307, "", "status 307"],
+  ["an outage", 503, "", "status 503"],
+])("logs no token after %s, and asks again for the next call", async (_, status, body, why) => {
+  const answers = [
+    [status, body],
+    [200, '{"access_token":"good-token","token_type":"bearer"}'],
+  ];
+  const { url } = await listen((_request, response) => {
+    const [code, text] = answers.shift();
+    response.writeHead(code, { "content-type": "application/json", location: "/elsewhere" }).end(text);
+  });
+  const { call, seen, log } = guarded({ tokenUrl: url, clientId: "c", clientSecret: SECRET });
+  expect([verdict(await call()), verdict(await call()), seen]).toEqual(["unavailable", "ok", ["good-token"]]);
+  expect(await log()).toContain(why);
+  expect(await log()).not.toContain("tok-123456");
+});
+
+test.each([
+  ["http://auth.example.com/token", "must be an https URL"],
+  ["token", "must be an https URL"],
+  ["https://id:secret@auth.example.com/token", "must hold no credentials"],
+])("does not start with the tokenUrl %s", (tokenUrl, message) => {
+  expect(() => guarded({ tokenUrl, clientId: "c", clientSecret: SECRET })).toThrow(message);
+});
