@@ -8,7 +8,10 @@ import { Toolbox } from "../boundary/toolbox.ts";
 import { protect } from "../kinds/path.ts";
 import { below, messageOf, SetupError } from "../schema/setup-error.ts";
 import { within } from "../wire/shutdown.ts";
+import { localAction, requireOneAction } from "./actions/choose.ts";
+import { openDatabases } from "./actions/sql.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
+import { localTool } from "./local-tool.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
@@ -81,12 +84,15 @@ async function open(
       new RunningServer(name, rules, folder, resources),
     ]),
   );
+  const databases = source.locating(() => openDatabases(policy.databases ?? {}, folder, resources));
   const tools = source.locating(() =>
     entriesOf(policy, written, folder).map((entry): Tool | UpstreamTool => {
-      const from = splitFrom(entry.name, entry.rules.from ?? "");
-      const server = servers.get(from.server);
-      if (!server) throw new SetupError("A tool needs an action: from.", entry.at);
-      return new UpstreamTool(entry, server, from.tool);
+      requireOneAction(entry);
+      const from = entry.rules.from === undefined ? undefined : splitFrom(entry.name, entry.rules.from);
+      const server = from && servers.get(from.server);
+      return server
+        ? new UpstreamTool(entry, server, from.tool)
+        : localTool(entry, (site) => localAction(site, databases));
     }),
   );
 

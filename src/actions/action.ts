@@ -1,0 +1,44 @@
+import { withInnerNames } from "../boundary/annotations.ts";
+import { Failure } from "../boundary/failure.ts";
+import { isLibrarySchema, jsonSchemaOf } from "../boundary/standard.ts";
+import type { RunContext } from "../boundary/tool.ts";
+import { isObject, type JsonObject } from "../schema/json.ts";
+import { normalize } from "../schema/normalize.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { Templates, type Values, valueFor } from "./template.ts";
+
+/** A tool's `run`. It may also be called from inside one, to work on its result. */
+export type Run<Result> = (
+  args: object,
+  context: Pick<RunContext, "principal" | "signal"> & { readonly secrets: object },
+) => Promise<Result>;
+
+/** The templates of an action in TypeScript, whose placeholders are checked against the tool's `input`. */
+export function templatesFor(input: object): Templates {
+  const schema: unknown = isLibrarySchema(input) ? jsonSchemaOf(input) : input;
+  if (!isObject(schema)) throw new SetupError("The first argument must be the tool's input schema.");
+  return new Templates(withInnerNames(normalize(schema)));
+}
+
+/** Only an argument may be absent: a request that lacked its secret or its principal would be another request. */
+export function runOf<Result>(
+  templates: Templates,
+  perform: (values: Values, signal: AbortSignal) => Promise<Result>,
+): Run<Result> {
+  const needed = templates.used.filter(({ source }) => source !== "args");
+  return async (args, { principal, secrets, signal }) => {
+    // Both have been through the boundary, whatever type a schema library gives them.
+    const values = { args: args as JsonObject, principal, secrets: secrets as Values["secrets"] };
+    const lacking = needed.find((placeholder) => (valueFor(placeholder, values) ?? "") === "");
+    if (lacking?.source === "principal")
+      throw refused(`it needs the principal's ${lacking.name}, and this one has none.`);
+    if (lacking) throw refused(`it needs the secret ${lacking.name}, which is not among the tool's secrets.`);
+    if (signal.aborted) throw new Failure("timeout", "no", "the call was cancelled.");
+    return perform(values, signal);
+  };
+}
+
+/** Ends a call before anything has been started or sent. */
+export function refused(message: string, cause?: unknown): Failure {
+  return new Failure("denied", "no", message, { cause });
+}

@@ -1,0 +1,132 @@
+import { join, resolve, sep } from "node:path";
+import { realFolder } from "../../kinds/real-path.ts";
+import { about, count, either, map, record, text } from "../../schema/build.ts";
+import { requireShape } from "../../schema/declared.ts";
+import type { Json, JsonObject, Path } from "../../schema/json.ts";
+import { SetupError } from "../../schema/setup-error.ts";
+import { type Run, runOf, templatesFor } from "../action.ts";
+import type { Render, Templates, Values } from "../template.ts";
+import { compileArgv, expander } from "./argv.ts";
+import { runProgram } from "./run.ts";
+import { CODE_VARIABLE } from "./scripts.ts";
+
+export type Command = (string | number)[];
+
+export interface ExecOptions {
+  /** The program and its arguments. An item may hold `{{placeholders}}` of closed values. */
+  readonly command: Command;
+  /** Text for standard input. Anything but a string is written as JSON. */
+  readonly stdin?: Json;
+  /** Variables, beside a minimal environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  readonly cwd?: string;
+  /** The most output that is kept. The default is 1 MiB. */
+  readonly maxBytes?: number;
+}
+
+const COMMAND = about("The program and its arguments. No shell reads them.", {
+  type: "array",
+  minItems: 1,
+  items: { type: ["string", "integer"] },
+});
+
+export const PROGRAM_INPUTS = {
+  stdin: about("Text for the program's standard input. Anything but a string is written as JSON.", {}),
+  env: map("Variables for the program, beside a minimal environment.", { type: "string" }),
+};
+
+const OPTIONS = record(
+  {
+    command: COMMAND,
+    ...PROGRAM_INPUTS,
+    cwd: text("The working folder. The default is the policy's."),
+    maxBytes: count("The most output that is kept. The default is 1 MiB.", 1),
+  },
+  ["command"],
+);
+
+export const EXEC_SCHEMA: JsonObject = either("Runs one fixed program.", COMMAND, OPTIONS);
+
+/**
+ * A `run` that starts one fixed program, with no shell, and gives its standard output. Placeholders are checked against
+ * `input` here, at start-up, exactly as a policy's are.
+ *
+ * @example
+ * const input = z.object({ name: z.enum(["web", "worker"]) });
+ * defineTool({ ...about, input, run: exec(input, ["/usr/bin/systemctl", "restart", "{{name}}"]) });
+ */
+export function exec(input: object, given: Command | ExecOptions): Run<string> {
+  const options = Array.isArray(given) ? { command: given } : given;
+  requireShape(options, OPTIONS);
+  return compileExec(options, templatesFor(input), process.cwd(), (key) => [key]);
+}
+
+/** Relative paths start at `base`, and `placeOf` says where each option was written. */
+export function compileExec(
+  options: ExecOptions,
+  templates: Templates,
+  base: string,
+  placeOf: (key: keyof ExecOptions) => Path,
+): Run<string> {
+  const { maxBytes = 2 ** 20, cwd: folder = "." } = options;
+  if (options.command[0] === "") throw new SetupError("The first item must name the program.", placeOf("command"));
+  if (folder.includes("{{")) throw new SetupError("cwd is fixed, and takes no placeholder.", placeOf("cwd"));
+  const argv = compileArgv(options.command, templates, placeOf("command"));
+  const env = compileEnv(options.env ?? {}, templates, placeOf("env"));
+  const stdin = compileStdin(options.stdin ?? "", argv.runsInput, templates, placeOf("stdin"));
+  const cwd = resolve(base, folder);
+  const under = templates.args.keys().flatMap((name) => {
+    const part = templates.used.find((used) => used.source === "args" && used.name === name);
+    const kind = part && templates.kind(part, templates.each(part));
+    return kind && "under" in kind && kind.under ? [realFolder(kind.under)] : [];
+  });
+  const folders = [...under, cwd, base]
+    .map((each) => join(each, sep))
+    .filter((each) => each !== sep)
+    .sort((a, b) => b.length - a.length);
+
+  return runOf(templates, (values, signal) => {
+    const [program = "", ...args] = argv.render(values);
+    const command = /[/\\]/.test(program) ? resolve(base, program) : program;
+    return runProgram({ command, args, cwd, env: env(values), stdin: stdin(values) ?? "", maxBytes, folders }, signal);
+  });
+}
+
+function compileEnv(
+  env: Readonly<Record<string, string>>,
+  templates: Templates,
+  at: Path,
+): (values: Values) => Record<string, string> {
+  const variables = Object.entries(env).map(([name, value]) => {
+    const here = [...at, name];
+    if (!/^[A-Za-z_]\w*$/.test(name))
+      throw new SetupError(`${name} is not a variable's name. Use letters, digits and _.`, here);
+    const parts = templates.parse(value, here);
+    for (const part of parts) templates.requireClosed(part, "env", here);
+    if (CODE_VARIABLE.test(name) && parts.some((part) => templates.argument(part))) {
+      throw new SetupError(
+        `${name} chooses what a program runs, so it cannot hold an argument. Give it a fixed value.`,
+        here,
+      );
+    }
+    return { name, expand: expander(parts, templates, false) };
+  });
+  return (values) =>
+    Object.fromEntries(variables.flatMap(({ name, expand }) => expand(values).map((value) => [name, value])));
+}
+
+function compileStdin(stdin: Json, runsInput: string | undefined, templates: Templates, at: Path): Render<string> {
+  const render = templates.json(stdin, at, (placeholder, alone, here) => {
+    if (runsInput && placeholder.source !== "secrets") {
+      throw new SetupError(
+        `${runsInput} takes its standard input for a script or for arguments, so ${placeholder.text} cannot go there. Run a fixed script that reads it as data.`,
+        here,
+      );
+    }
+    if (!alone) templates.requirePresent(placeholder, "the text around it would be lost with it", here);
+  });
+  return (values) => {
+    const value = render(values) ?? "";
+    return typeof value === "string" ? value : JSON.stringify(value);
+  };
+}

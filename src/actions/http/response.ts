@@ -1,0 +1,63 @@
+import { STATUS_CODES } from "node:http";
+import { pipeline, type Readable, type Transform } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import type { Dispatcher } from "undici";
+import { Failure } from "../../boundary/failure.ts";
+import { parseExact } from "../../schema/exact.ts";
+import { startOf } from "../excerpt.ts";
+
+const QUOTED_BYTES = 1000;
+const UNPACKERS = new Map<string, () => Transform>([
+  ["gzip", createUnzip],
+  ["x-gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+
+export const isJsonType = (type: string): boolean => /^[\w.-]+\/([\w.+-]+\+)?json\s*(;|$)/i.test(type);
+
+/** JSON as a value with its exact digits, and any other text as text. */
+export async function readResponse(response: Dispatcher.ResponseData, maxBytes: number): Promise<unknown> {
+  const { statusCode: status, headers } = response;
+  if (status >= 300) {
+    const quoted = startOf(await readBody(response, QUOTED_BYTES).catch(() => Buffer.alloc(0)), QUOTED_BYTES).trim();
+    const answer = `${status} ${STATUS_CODES[status] ?? ""}`.trim();
+    // A server that breaks, or a proxy that gives up on it, does not say that nothing was done.
+    throw new Failure(
+      "tool_failed",
+      status >= 500 ? "maybe" : "yes",
+      `the server answered ${answer}.${quoted && `\n${quoted}`}`,
+    );
+  }
+  const bytes = await readBody(response, maxBytes);
+  if (bytes.length > maxBytes)
+    throw new Failure("output_blocked", "yes", `the response is larger than ${maxBytes} bytes. Ask for less.`);
+  const type = String(headers["content-type"] ?? "");
+  const text = new TextDecoder(/;\s*charset="?([\w:.-]+)/i.exec(type)?.[1]).decode(bytes);
+  if (text.includes("\0")) throw new Failure("output_blocked", "yes", "the response is not text.");
+  if (text === "" || !isJsonType(type)) return text;
+  try {
+    return parseExact(text);
+  } catch (cause) {
+    throw new Failure("output_blocked", "yes", "the response says that it is JSON, and is not.", { cause });
+  }
+}
+
+/** Stops reading as soon as it has more than `most` bytes, counted after decompression. */
+async function readBody({ body, headers }: Dispatcher.ResponseData, most: number): Promise<Buffer> {
+  const encoding = String(headers["content-encoding"] ?? "identity").toLowerCase();
+  const unpack = UNPACKERS.get(encoding);
+  if (!unpack && encoding !== "identity") {
+    await body.dump();
+    throw new Failure("output_blocked", "yes", "the response is packed in an encoding that was not asked for.");
+  }
+  const stream: Readable = unpack ? pipeline(body, unpack(), () => {}) : body;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > most) break;
+  }
+  return Buffer.concat(chunks);
+}

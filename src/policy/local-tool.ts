@@ -1,0 +1,41 @@
+import { compileInput } from "../boundary/input.ts";
+import type { Tool } from "../boundary/tool.ts";
+import { formatPath } from "../schema/field-path.ts";
+import type { JsonObject } from "../schema/json.ts";
+import { below, SetupError } from "../schema/setup-error.ts";
+import { type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
+import { withArgument, withRule } from "./reshape.ts";
+import { Templates } from "./template.ts";
+import { assemble, type Entry } from "./tool.ts";
+
+/** What an action is built from. Its mistakes give `at` from the tool's entry, as in `["sql", "query"]`. */
+export interface ActionSite {
+  readonly entry: Entry;
+  readonly templates: Templates;
+  readonly located: readonly Located[];
+}
+
+const UPSTREAM_ONLY = ["set", "hide", "unscoped"] as const;
+
+/** A tool whose arguments the policy declares itself, and whose action runs here. */
+export function localTool(entry: Entry, action: (site: ActionSite) => Tool["run"]): Tool {
+  const { rules, at, base, secrets } = entry;
+  const stray = UPSTREAM_ONLY.find((key) => rules[key] !== undefined);
+  if (stray) throw new SetupError(`${stray} only applies to a tool with from. Remove it.`, [...at, stray]);
+  if (rules.description === undefined)
+    throw new SetupError("A tool of the policy's own needs a description for the model.", at);
+
+  const inputs = readInputs(rules.input, base, [...at, "input"]).sort((a, b) => a.field.length - b.field.length);
+  const empty: JsonObject = { type: "object", properties: {} };
+  const stated = new Set(inputs.map(({ field }) => formatPath(field)));
+  const schema = inputs.reduce(
+    (sofar, rule) => (rule.field.length === 1 ? withArgument(sofar, rule) : withRule(sofar, rule, stated)),
+    empty,
+  );
+  const templates = new Templates(schema, secrets);
+  const parts = below(at, () => ({
+    ...compileInput(schema, { defaultKeyword: POLICY_DEFAULT }),
+    run: action({ entry, templates, located: inputs.flatMap(({ located }) => located) }),
+  }));
+  return assemble(entry, { ...parts, description: rules.description, templates });
+}
