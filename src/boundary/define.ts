@@ -35,6 +35,8 @@ export interface ToolDefinition<Input, Secret extends string = never, Args = Arg
   readonly output?: OutputRules<object>;
   /** As in `"30s"`. Without it, a call ends after a minute with no progress. */
   readonly timeout?: string;
+  /** Calls that pass, for generated tests to start from when a refinement is too particular to guess. */
+  readonly examples?: readonly JsonObject[];
   readonly run: (args: Args, context: RunContext<NoInfer<Secret>>) => unknown;
 }
 

@@ -8,7 +8,7 @@ import { compileOutput } from "./output.ts";
 import type { DataRules } from "./rules.ts";
 import type { Tool } from "./tool.ts";
 
-type Compiled = "effect" | "timeoutMs" | "limits" | "afterUntrusted" | "sensitive" | "output";
+type Compiled = "effect" | "timeoutMs" | "limits" | "afterUntrusted" | "sensitive" | "output" | "examples";
 
 /** What a source supplies itself. `outputSchema` is the normalised one that upstream gives, if any. */
 export type ToolParts = Omit<Tool, Compiled>;
@@ -20,8 +20,12 @@ export function makeTool(parts: ToolParts, rules: DataRules, defaultKeyword = "d
   requireName(parts.name);
   const { effect, timeout, afterUntrusted = effect === "write" ? "ask" : "allow" } = rules;
   const args = new Outline(parts.schema);
+  // An example is no rule, so it is in no lock and voids no approval.
+  const { examples: _, ...declared } = parts.declared;
   return {
     ...parts,
+    declared,
+    examples: rules.examples,
     ...compileOutput(rules.output ?? {}, parts.outputSchema),
     effect,
     timeoutMs: timeout === undefined ? undefined : Math.min(parseDuration(timeout, ["timeout"]), LONGEST_TIMER_MS),

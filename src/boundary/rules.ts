@@ -31,6 +31,7 @@ export interface DataRules {
   readonly limits?: readonly LimitRule[];
   readonly afterUntrusted?: AfterUntrustedRule;
   readonly output?: OutputRules;
+  readonly examples?: readonly JsonObject[];
 }
 
 const per = text("The length of the sliding window, as in 1h.");
@@ -66,4 +67,5 @@ export const RULE_SCHEMAS = {
     maxBytes: count("The largest result, in bytes. The default is 16 MiB.", 1),
     fence: flag("Wrap untrusted text in a marker that it cannot close."),
   }),
+  examples: list("The arguments of calls that pass, for toolbound test to start from.", { type: "object" }),
 } satisfies Record<keyof DataRules, JsonObject>;

@@ -61,6 +61,8 @@ export interface Tool {
   /** Arguments of which the log keeps only a keyed hash. */
   readonly sensitive: readonly FieldPath[];
   readonly output: Output;
+  /** Calls that pass, for `toolbound test` to start from. The model does not see them. */
+  readonly examples?: readonly JsonObject[];
   /** The rules as their author wrote them, for review. An approval is bound to them. */
   readonly declared: JsonObject;
   /** Completes the call's own copy of the arguments with defaults, and says what is wrong with it. */
