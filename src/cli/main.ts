@@ -96,6 +96,17 @@ command(
   async () => (await import("./lint.ts")).run,
 );
 
+command(
+  program
+    .command("test")
+    .description("try generated calls and the regression cases on each tool, and run none")
+    .option("--seed <number>", "the same seed gives the same calls", "1")
+    .option("--add <call>", "turn a logged call into a regression case")
+    .option("--offline", "start no server: take upstream definitions from the lock file")
+    .addOption(json()),
+  async () => (await import("./test.ts")).run,
+);
+
 const audit = program
   .command("audit")
   .description("print the log, one line a call")

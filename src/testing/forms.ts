@@ -1,0 +1,110 @@
+import { Recent } from "../boundary/recent.ts";
+import { type KindSpec, kindOf } from "../kinds/kind.ts";
+import { schemasIn, typesOf, unions } from "../schema/holds.ts";
+import { isObject, type Json, type JsonObject, own } from "../schema/json.ts";
+import { compilePattern, PatternTimeout } from "../schema/pattern.ts";
+import { conjuncts, listed, named, names, type Schema } from "../schema/walk.ts";
+
+/** One way to meet a schema: the nodes that apply once a branch of each union, and one type, have been chosen. */
+export type Form = readonly JsonObject[];
+
+/** Past this many, the remaining unions are left undecided. Such a form promises less, so nothing false is expected. */
+const MOST_FORMS = 256;
+const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"];
+const ONE_TYPE = new Map(TYPES.map((type): [string, JsonObject] => [type, { type }]));
+
+/** Every form of a value that must meet all of `schemas`. */
+export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
+  const forms: Form[] = [];
+  const pending = [{ parts: schemas, decided: 0 }];
+  for (const { parts, decided } of pending) {
+    if (parts.includes(false)) continue;
+    // Part by part, so that a new branch leaves the unions before it in their order.
+    const form = [...new Set(parts.flatMap((part) => conjuncts(root, [part])))];
+    if (typesIn(form).length === 0) continue;
+    const choice = form.flatMap(choicesOn)[decided];
+    if (!choice || pending.length + choice.length > MOST_FORMS) forms.push(...byType(form));
+    else for (const branch of choice) pending.push({ parts: [...parts, ...branch], decided: decided + 1 });
+  }
+  return forms;
+}
+
+function choicesOn(node: JsonObject): Schema[][][] {
+  const choices = unions(node).map((branches) => branches.map((branch) => [branch]));
+  if (node.if === undefined) return choices;
+  return [...choices, [schemasIn(node.else), [...schemasIn(node.if), ...schemasIn(node.then)]]];
+}
+
+function byType(form: Form): Form[] {
+  const types = typesIn(form);
+  if (types.length === 1 || form.every(({ type }) => type === undefined)) return [form];
+  return types.map((type) => [...form, ONE_TYPE.get(type) ?? {}]);
+}
+
+function typesIn(form: Form): string[] {
+  const admitted = TYPES.filter((type) => form.every((node) => admits(node, type)));
+  return admitted.includes("number") ? admitted.filter((type) => type !== "integer") : admitted;
+}
+
+export const admits = (node: JsonObject, type: string): boolean =>
+  typesOf(node).some((declared) => declared === type || (declared === "number" && type === "integer"));
+
+/** The type to generate. Where none is declared, the other keywords say which was meant. */
+export function typeIn(form: Form): string {
+  const types = typesIn(form);
+  if (types.length === 1) return types[0] ?? "null";
+  if (settings(form, "properties", "required").length > 0) return "object";
+  if (settings(form, "items", "prefixItems").length > 0) return "array";
+  return settings(form, "minimum", "maximum").length > 0 ? "number" : "string";
+}
+
+export const settings = (form: Form, ...keywords: string[]): Json[] =>
+  form.flatMap((node) => keywords.map((keyword) => node[keyword])).filter((setting) => setting !== undefined);
+
+export const numbers = (form: Form, keyword: string): number[] => settings(form, keyword).map(Number);
+
+/** The lowest and highest count that `minLength` and `maxLength`, or their like, allow. */
+export function countsOf(form: Form, of: "Length" | "Items" | "Properties"): { min: number; max: number } {
+  return { min: Math.max(0, ...numbers(form, `min${of}`)), max: Math.min(...numbers(form, `max${of}`)) };
+}
+
+export const kindsIn = (form: Form): KindSpec[] => form.flatMap((node) => kindOf(node) ?? []);
+
+export const requiredIn = (form: Form): string[] => [...new Set(form.flatMap(({ required }) => names(required)))];
+
+export const keysIn = (form: Form): string[] => [
+  ...new Set(form.flatMap(({ properties }) => named(properties).map(([key]) => key))),
+];
+
+/** The forms of one member or item. There are none if it may not be there. */
+export function formsAt(root: JsonObject, form: Form, step: string | number): Form[] {
+  const said = form.flatMap((node) => (typeof step === "string" ? aboutKey(node, step) : aboutItem(node, step)));
+  const rest = typeof step === "string" ? "unevaluatedProperties" : "unevaluatedItems";
+  return formsOf(root, said.length > 0 ? said : settings(form, rest).flatMap(schemasIn));
+}
+
+function aboutKey({ properties, patternProperties, additionalProperties }: JsonObject, key: string): Schema[] {
+  const declared = [
+    ...schemasIn(isObject(properties) ? own(properties, key) : undefined),
+    ...named(patternProperties).flatMap(([pattern, schema]) => (matches(pattern, key) ? [schema] : [])),
+  ];
+  return declared.length > 0 ? declared : schemasIn(additionalProperties);
+}
+
+function aboutItem({ prefixItems, items }: JsonObject, index: number): Schema[] {
+  return schemasIn(listed(prefixItems)[index] ?? items);
+}
+
+const patterns = new Recent<(text: string) => boolean>(1_000);
+
+/** A text on which a pattern has to give up is refused too. */
+export function matches(pattern: string, text: string): boolean {
+  const test = patterns.get(pattern) ?? compilePattern(pattern);
+  patterns.set(pattern, test);
+  try {
+    return test(text);
+  } catch (error) {
+    if (error instanceof PatternTimeout) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,82 @@
+import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
+import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
+import { constantsOf } from "../schema/keywords/values.ts";
+import { countsOf, type Form, formsAt, formsOf, keysIn, requiredIn, typeIn } from "./forms.ts";
+import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
+import type { Random } from "./random.ts";
+
+/** One field of a tool's arguments, in one of its forms. */
+export interface Place extends Route {
+  readonly field: FieldPath;
+}
+
+/** The forms of the arguments as a whole. */
+export function rootPlaces(root: JsonObject): Place[] {
+  return formsOf(root, [root, { type: "object" }]).map((form) => ({ forms: [form], path: [], field: [] }));
+}
+
+/** The members or items of a place, each in all of its forms. A recursive definition is entered once. */
+export function placesIn(root: JsonObject, { forms, path, field }: Place, random: Random): Place[] {
+  const form = forms.at(-1) ?? [];
+  const same = (other: Form): boolean => other.some((node) => node.properties !== undefined && form.includes(node));
+  const repeated = forms.slice(0, -1).some((above) => same(above) || (above.length > 0 && above[0] === form[0]));
+  if (repeated || form.some(constantsOf)) return [];
+  return stepsIn(root, form, random).flatMap(([step, name]) =>
+    formsAt(root, form, step)
+      .filter((inner) => typeIn(inner) !== "null")
+      .map((inner) => ({ forms: [...forms, inner], path: [...path, step], field: [...field, name] })),
+  );
+}
+
+type Step = [step: string | number, name: FieldPath[number]];
+
+function stepsIn(root: JsonObject, form: Form, random: Random): Step[] {
+  const type = typeIn(form);
+  const items = type === "array" ? Math.min(tupleLength(form) + 1, countsOf(form, "Items").max) : 0;
+  if (type !== "object") return Array.from({ length: items }, (_, index) => [index, ITEMS]);
+  const keys = keysIn(form);
+  const other = mapKey(root, form, random);
+  const steps = keys.map((key): Step => [key, key]);
+  return keys.includes(other) || countsOf(form, "Properties").max === 0 ? steps : [...steps, [other, VALUES]];
+}
+
+/** One value of a passing call, and all that could be said of another value in its stead. */
+export interface Site {
+  readonly value: Json;
+  /** Every form that could take it, given the rest of the call. */
+  readonly forms: readonly Form[];
+  /** Whether `null` here is read as the field left out. */
+  readonly optional: boolean;
+  /** The outermost object or list above it that has several forms. A refusal may name any field of the closest form. */
+  readonly union: Path | undefined;
+}
+
+export function siteOf(root: JsonObject, args: JsonObject, path: Path): Site {
+  let site: Site = { value: args, forms: formsOf(root, [root]), optional: false, union: undefined };
+  for (const [depth, step] of path.entries()) {
+    const { value, forms, union } = site;
+    const open = forms.filter((form) => resembles(root, form, value, step));
+    const containers = forms.filter((form) => typeIn(form) === (Array.isArray(value) ? "array" : "object"));
+    site = {
+      value: valueAt(value, [step]) ?? null,
+      forms: open.flatMap((form) => formsAt(root, form, step)),
+      optional: typeof step === "string" && open.some((form) => !requiredIn(form).includes(step)),
+      union: union ?? (containers.length > 1 ? path.slice(0, depth) : undefined),
+    };
+  }
+  return site;
+}
+
+export function valueAt(value: Json | undefined, path: Path): Json | undefined {
+  return path.reduce(
+    (at, step) => (Array.isArray(at) ? at[Number(step)] : isObject(at) ? own(at, String(step)) : undefined),
+    value,
+  );
+}
+
+/** A copy of `value` with one place changed. */
+export function withValue(value: Json, [step, ...rest]: Path, changed: Json): Json {
+  if (step === undefined) return changed;
+  const inner = withValue(valueAt(value, [step]) ?? null, rest, changed);
+  return Array.isArray(value) ? value.with(Number(step), inner) : { ...(isObject(value) && value), [step]: inner };
+}
