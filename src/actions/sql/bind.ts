@@ -90,13 +90,14 @@ function arrayText(value: SqlValue): string {
 function postgresText(value: SqlValue): string {
   const parameter = scalar(value);
   if (Buffer.isBuffer(parameter)) return `\\x${parameter.toString("hex")}`;
-  if (typeof parameter === "string" && parameter.includes("\0")) throw unbindable("text with a NUL");
   return String(parameter);
 }
 
 function scalar(value: SqlValue): Parameter {
   if (value === null || value === undefined) return null;
   if (typeof value === "string" && !value.isWellFormed()) throw unbindable("half of a surrogate pair");
+  // PostgreSQL cannot store one, and SQLite's text functions and driver stop at it.
+  if (typeof value === "string" && value.includes("\0")) throw unbindable("text with a NUL");
   if (Number.isNaN(value)) throw unbindable("NaN");
   if (typeof value === "string" || typeof value === "number" || typeof value === "bigint") return value;
   if (value instanceof Uint8Array) return Buffer.from(value);

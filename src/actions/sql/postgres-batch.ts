@@ -1,13 +1,15 @@
 import type pg from "pg";
 import { LIMITS } from "../../schema/json.ts";
 import type { Answer, Job } from "./connection.ts";
+import type { Plans } from "./postgres-plans.ts";
 import { decoderFor } from "./postgres-values.ts";
 import { Rows } from "./rows.ts";
 
 /** The driver's message writer. Its published types do not match what it takes. */
 interface Wire {
-  parse(message: { text: string }): void;
-  bind(message: { values: readonly unknown[] }): void;
+  close(message: { type: "S"; name: string }): void;
+  parse(message: { text: string; name: string }): void;
+  bind(message: { statement: string; values: readonly unknown[] }): void;
   describe(message: { type: "P" }): void;
   execute(message?: { rows: number }): void;
   sync(): void;
@@ -17,11 +19,11 @@ export class RowTooLarge extends Error {}
 
 /**
  * A job's whole transaction, short of a write's commit, in one round trip. After an error the server skips the rest,
- * so the statement never runs without its role and settings. Nothing is prepared by name: a kept plan could hold one
- * principal's settings, or the day on which it was made.
+ * so the statement never runs without its role and settings.
  */
 export class Batch implements pg.Submittable {
   readonly #job: Job;
+  readonly #plans: Plans | undefined;
   readonly #resolve: (answer: Answer) => void;
   readonly #reject: (error: unknown) => void;
   #rows: Rows | undefined;
@@ -29,8 +31,9 @@ export class Batch implements pg.Submittable {
   #lastTag = "";
   #bytesOfRow = 0;
 
-  constructor(job: Job, resolve: (answer: Answer) => void, reject: (error: unknown) => void) {
+  constructor(job: Job, plans: Plans | undefined, resolve: (answer: Answer) => void, reject: (error: unknown) => void) {
     this.#job = job;
+    this.#plans = plans;
     this.#resolve = resolve;
     this.#reject = reject;
   }
@@ -38,9 +41,10 @@ export class Batch implements pg.Submittable {
   submit(connection: pg.Connection): void {
     const { text, parameters, write, maxRows, timeoutMs, settings } = this.#job;
     const wire = connection as unknown as Wire;
+    const bind = (text: string, values: readonly unknown[]): void =>
+      wire.bind({ statement: this.#plans?.nameOf(text) ?? this.#parse(wire, text), values });
     const command = (text: string, values: readonly string[] = []): void => {
-      wire.parse({ text });
-      wire.bind({ values });
+      bind(text, values);
       wire.execute();
     };
     connection.stream.cork();
@@ -51,14 +55,21 @@ export class Batch implements pg.Submittable {
       const calls = settings.map((_, index) => `pg_catalog.set_config($${2 * index + 1}, $${2 * index + 2}, true)`);
       command(`select ${calls.join()}`, settings.flat());
     }
-    wire.parse({ text });
-    wire.bind({ values: parameters });
+    bind(text, parameters);
     wire.describe({ type: "P" });
     // A write is read to its end, where its count is.
     wire.execute({ rows: write ? 0 : maxRows + 1 });
     if (!write) command("rollback");
     wire.sync();
     connection.stream.uncork();
+  }
+
+  #parse(wire: Wire, text: string): string {
+    const name = this.#plans?.add(text) ?? "";
+    // The server may still have one that was forgotten here.
+    if (name) wire.close({ type: "S", name });
+    wire.parse({ text, name });
+    return name;
   }
 
   /** The driver holds a row whole before it shows it, so an endless one is caught by what comes in meanwhile. */

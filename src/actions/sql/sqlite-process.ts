@@ -8,6 +8,9 @@ import type { Answer, Job } from "./connection.ts";
 import { float, integer, Rows } from "./rows.ts";
 import type { Reply, Request } from "./sqlite.ts";
 
+/** The driver's published types leave this method out. */
+type Interruptible = Database.Database & { interrupt(): void };
+
 // A thread of its own, so that a statement which never returns cannot outlive a parent that was killed.
 const WATCH = `setInterval(() => process.ppid === ${process.ppid} || process.kill(process.pid, "SIGKILL"), 500)`;
 
@@ -34,11 +37,11 @@ function run(database: Database.Database, { text, parameters, write, maxRows }: 
     try {
       for (const cells of statement.raw().iterate(parameters) as Iterable<unknown[]>) {
         rows.add(cells, (cell, column) => decode(cell, isJson[column] === true));
-        if (rows.cut && !write) break;
+        // A statement holds its lock on the file until it ends, and the driver has no other way to end one.
+        if (rows.cut && !write) (database as Interruptible).interrupt();
       }
-    } finally {
-      // The driver's only way to reset a statement, which holds its lock on the file until then. It takes no step.
-      statement.iterate(parameters);
+    } catch (error) {
+      if (write || !rows.cut) throw error;
     }
   }
   // changes() leaves out the work of triggers, but is stale after a statement that changed nothing.

@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import Sqlite from "libsql";
+import { expect, onTestFinished, test } from "vitest";
+import { openDatabase } from "../../../src/actions/sql/index.ts";
+import { explain } from "../../../src/boundary/failure.ts";
+import { locate } from "../../../src/kinds/path.ts";
+import { writeJson } from "../../../src/schema/exact.ts";
+import { scratch } from "../../scratch.js";
+import { testEitherDatabase } from "./either.js";
+import { failureOf, opened, sqliteFile } from "./setup.js";
+
+const open = (script, options) => opened({ file: sqliteFile(script), ...options });
+const MANY =
+  "create table t as with recursive n(i) as (select 1 union all select i + 1 from n limit 500) select i from n";
+
+testEitherDatabase(open);
+
+test("values arrive intact", async () => {
+  const db = open("create table t (big integer, real real, day date, doc json, bytes blob, flag, empty)");
+  await db.write()`insert into t values (${2n ** 63n - 1n}, ${0.1}, ${"2024-03-31"}, '{"n":9007199254740993}', ${Buffer.from([0, 255])}, ${true}, ${null})`;
+  expect(writeJson(await db.read()`select *, 1e999 as far, typeof(${7}) as type, ${{ a: [1] }} as object from t`)).toBe(
+    '[{"big":"9223372036854775807","real":0.1,"day":"2024-03-31","doc":{"n":9007199254740993},"bytes":"AP8=","flag":1,"empty":null,"far":"Infinity","type":"integer","object":"{\\"a\\":[1]}"}]',
+  );
+});
+
+test("a cut read leaves no lock on the file", async () => {
+  const file = sqliteFile(MANY);
+  const reader = opened({ file });
+  expect(await reader.read({ maxRows: 1 })`select i from t`).toHaveLength(2);
+  // The driver reads ahead, so this one has ended before it is interrupted.
+  expect(await reader.read({ maxRows: 1 })`select i from t limit 5`).toHaveLength(2);
+  expect(await reader.read()`select i from t`).toHaveLength(500);
+  expect(await reader.read({ maxRows: 1 })`select i from t`).toHaveLength(2);
+  expect(await opened({ file }).write({ timeout: "5s" })`delete from t`).toEqual({ changed: 500 });
+});
+
+test("a write with returning runs once, and does not count the work of triggers", async () => {
+  const db = open(
+    `${MANY}; create table log (i); create trigger noted after update on t begin insert into log values (1); end`,
+  );
+  expect(await db.write({ maxRows: 1 })`update t set i = i + 1 returning i`).toMatchObject({ changed: 500 });
+  expect(await db.read()`select count(*) as n from log`).toEqual([{ n: 500 }]);
+});
+
+test("an error after the first rows fails the read", async () => {
+  const failure = await failureOf(open(MANY).read()`select json(case when i = 300 then '{' else i end) from t`);
+  expect(explain(failure)).toContain("malformed JSON");
+});
+
+test("a file is never created", async () => {
+  const missing = join(scratch(), "missing.db");
+  expect(() => openDatabase({ file: missing })).toThrow("There is no SQLite file");
+  const file = sqliteFile(MANY);
+  const db = opened({ file });
+  rmSync(file);
+  expect(await failureOf(db.write()`create table u (i)`)).toMatchObject({ code: "unavailable", ran: "no" });
+  expect([missing, file].filter(existsSync)).toEqual([]);
+});
+
+test("a file may have any name, and must be a database", async () => {
+  const made = sqliteFile(MANY);
+  const file = join(dirname(made), "my shop é#1?%20.db");
+  renameSync(made, file);
+  expect(await opened({ file }).read()`select count(*) as n from t`).toEqual([{ n: 500 }]);
+  const notes = join(scratch({ "notes.db": "These are notes. ".repeat(20) }), "notes.db");
+  expect(explain(await failureOf(opened({ file: notes }).read()`select 1`))).toContain("not a database");
+});
+
+test("path kinds cannot reach the file or its journals", () => {
+  const file = sqliteFile(MANY);
+  const reachable = () =>
+    ["shop.db", "shop.db-wal", "shop.db-journal", "other.db"].filter(
+      (name) => typeof locate({ kind: "path", under: dirname(file) }, name) === "string",
+    );
+  expect(reachable()).toHaveLength(4);
+  opened({ file });
+  expect(reachable()).toEqual(["other.db"]);
+});
+
+function host(file, code) {
+  const index = new URL("../../../dist/actions/sql/index.js", import.meta.url);
+  const script = `const db = (await import("${index}")).openDatabase({ file: process.argv[1] }); ${code}`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script, file]);
+  onTestFinished(() => child.kill("SIGKILL"));
+  return child;
+}
+
+test("an idle database does not keep its host alive", async () => {
+  expect(await once(host(sqliteFile(MANY), "await db.read()`select 1`"), "exit")).toEqual([0, null]);
+});
+
+test("a statement does not outlive a host that is killed", async () => {
+  const file = sqliteFile(MANY);
+  const child = host(
+    file,
+    "await db.write()`update t set i = (with recursive n(i) as (select 1 union all select 1 from n limit 1e9) select count(*) from n)`",
+  );
+  const probe = new Sqlite(file);
+  const locked = () => {
+    try {
+      probe.exec("begin immediate; rollback");
+      return false;
+    } catch {
+      return true;
+    }
+  };
+  await expect.poll(locked, { timeout: 20_000 }).toBe(true);
+  child.kill("SIGKILL");
+  await expect.poll(locked, { timeout: 20_000 }).toBe(false);
+  probe.close();
+});
