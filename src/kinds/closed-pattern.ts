@@ -3,6 +3,7 @@ import type { OperationCategory } from "./operation-names.ts";
 import { elementsOf, parsePattern, type Reader, reach } from "./pattern-reach.ts";
 
 const UNANCHORED = "is not anchored: write it as ^(…)$, with every alternative inside";
+const ANYTHING = new Set([".", "[^]", "[\\s\\S]", "[\\S\\s]", "[\\w\\W]", "[\\d\\D]"]);
 const WORD = /[\wé.,:+=@/-]/;
 const ARITHMETIC = /[\d .,+*/%^()-]/;
 
@@ -43,11 +44,13 @@ export function openFlaw(source: string): string | undefined {
   const pattern = parsePattern(source);
   if (!pattern) return undefined;
   if (!isAnchored(pattern)) return UNANCHORED;
-  const run = elementsOf(pattern).find(
-    (part) =>
-      part.type === "Quantifier" && part.max === Infinity && /^(?:\.|\[\\s\\S\]|\[\^\])$/.test(part.element.raw),
-  );
-  return run && `takes any text at ${run.raw}`;
+  const run = elementsOf(pattern).find((part) => ANYTHING.has(part.raw) && isEndless(part));
+  return run && `takes any text at ${run.parent.type === "Quantifier" ? run.parent.raw : run.raw}`;
+}
+
+/** Whether a part of a pattern may repeat any number of times. */
+export function isEndless({ parent }: AST.Node): boolean {
+  return !!parent && ((parent.type === "Quantifier" && parent.max === Infinity) || isEndless(parent));
 }
 
 const isAnchored = (pattern: AST.Pattern): boolean => anchored(pattern, "start") && anchored(pattern, "end");

@@ -1,5 +1,5 @@
 import type { Rule } from "../rule.ts";
-import { namedTypes, stringsAt, unbound } from "../subject.ts";
+import { isOperation, namedTypes, stringsAt, unbound } from "../subject.ts";
 
 const VALUE = `["'\`]?[\\w.+/-]{1,40}["'\`]?`;
 const NEXT = "(?: ?[,|] ?(?:or |and )?| or )";
@@ -11,9 +11,10 @@ const END = "(?=\\s*(?:$|[.;)\\]\\n(]))";
 const LISTS = [
   new RegExp(`\\b${ANNOUNCED}:? ?[(\\[]?(${VALUE}(?:${NEXT}${VALUE})+)${END}`, "i"),
   new RegExp(`[:(] ?(${QUOTED}(?:${NEXT}${QUOTED})+)${END}`),
-  new RegExp(`[:(] ?(${VALUE}(?:(?:, ${VALUE})*,? or ${VALUE}|(?:, ${VALUE}){2,}|(?: ?\\| ?${VALUE})+))${END}`),
+  // With neither quotes nor an announcement, two words are more often prose: "(username or organization)".
+  new RegExp(`(?:: |\\()(${VALUE}(?:${NEXT}${VALUE}){2,})${END}`),
 ];
-const ONLY_EXAMPLES = /\be\.?g\b|example|such as|\blike\b|\betc\b|\.\.\.|…|separated|\bincluding\b/i;
+const ONLY_EXAMPLES = /\be\.?g\b|example|such as|\blike\b|\betc\b|\.\.\.|…|separated|\bjson object|\bincluding\b/i;
 
 export const missingEnum: Rule = {
   id: "missing-enum",
@@ -22,7 +23,7 @@ export const missingEnum: Rule = {
   check: (subject) =>
     unbound(subject, ["string"], (node) => node.pattern !== undefined).flatMap((place) => {
       const values = valuesIn(stringsAt(subject, place, "description").join("\n").slice(0, 1000));
-      if (values.length < 2 || !namedTypes(subject, place).includes("string")) return [];
+      if (values.length < 2 || isOperation(subject, place) || !namedTypes(subject, place).includes("string")) return [];
       const code = `z.enum([${values.map((value) => JSON.stringify(value)).join(", ")}])`;
       const message = `The description of ${place.field} lists its values, and the schema takes others.`;
       return { place, message, fix: { policy: { enum: values }, code } };
@@ -33,5 +34,5 @@ function valuesIn(description: string): string[] {
   if (ONLY_EXAMPLES.test(description)) return [];
   const list = LISTS.map((form) => form.exec(description)?.[1]).find(Boolean) ?? "";
   const values = list.split(new RegExp(NEXT)).map((value) => value.replace(/^["'`]|["'`]$|\.$/g, ""));
-  return [...new Set(values)];
+  return values.includes("without") ? [] : [...new Set(values)];
 }

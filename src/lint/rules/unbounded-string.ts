@@ -1,4 +1,4 @@
-import { openFlaw } from "../../kinds/closed-pattern.ts";
+import { isEndless, openFlaw } from "../../kinds/closed-pattern.ts";
 import { kindOf } from "../../kinds/kind.ts";
 import { elementsOf, parsePattern } from "../../kinds/pattern-reach.ts";
 import type { JsonObject } from "../../schema/json.ts";
@@ -29,5 +29,5 @@ function boundsLength(node: JsonObject): boolean {
   const { maxLength, format, pattern } = node;
   if (maxLength !== undefined || kindOf(node) || SHORT_FORMATS.has(String(format))) return true;
   const tree = typeof pattern === "string" && !openFlaw(pattern) && parsePattern(pattern);
-  return !!tree && !elementsOf(tree).some((part) => part.type === "Quantifier" && part.max === Infinity);
+  return !!tree && !elementsOf(tree).some(isEndless);
 }
