@@ -102,12 +102,13 @@ function checkInterpreter(
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
     if (!word) break;
+    if (word.start === "--" && !word.placeholder && script !== undefined) break;
     const option = code?.exec(word.start)?.[0];
     const takesNext = !word.placeholder && (option === word.start || valued?.test(word.start) === true);
     const taken = words.slice(index, takesNext ? ++index + 1 : index + 1);
     if (data?.test(word.start)) continue;
     const isOperand = !/^[-+]./.test(word.start);
-    if (script === undefined || option || takesNext) requireFixed(taken, name);
+    if (script === undefined || !isOperand) requireFixed(taken, name);
     if (option) script = taken.at(-1)?.start;
     else if (isOperand && !(script === undefined && verbs?.test(word.start))) {
       script ??= word.start;

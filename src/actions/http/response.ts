@@ -1,13 +1,13 @@
 import { STATUS_CODES } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { createBrotliDecompress, createUnzip, type Zlib } from "node:zlib";
 import type { Dispatcher } from "undici";
 import { Failure } from "../../boundary/failure.ts";
 import { parseExact } from "../../schema/exact.ts";
 import { startOf } from "../excerpt.ts";
 
 const QUOTED_BYTES = 1000;
-const UNPACKERS = new Map<string, () => Transform>([
+const UNPACKERS = new Map<string, () => Transform & Zlib>([
   ["gzip", createUnzip],
   ["x-gzip", createUnzip],
   ["deflate", createUnzip],
@@ -46,18 +46,23 @@ export async function readResponse(response: Dispatcher.ResponseData, maxBytes: 
 /** Stops reading as soon as it has more than `most` bytes, counted after decompression. */
 async function readBody({ body, headers }: Dispatcher.ResponseData, most: number): Promise<Buffer> {
   const encoding = String(headers["content-encoding"] ?? "identity").toLowerCase();
-  const unpack = UNPACKERS.get(encoding);
-  if (!unpack && encoding !== "identity") {
+  const unpacker = UNPACKERS.get(encoding)?.();
+  if (!unpacker && encoding !== "identity") {
     await body.dump();
     throw new Failure("output_blocked", "yes", "the response is packed in an encoding that was not asked for.");
   }
-  const stream: Readable = unpack ? pipeline(body, unpack(), () => {}) : body;
+  const stream: Readable = unpacker ? pipeline(body, unpacker, () => {}) : body;
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > most) break;
+  try {
+    for await (const chunk of stream) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > most) break;
+    }
+  } catch (error) {
+    // An answer to HEAD, or a 204, names an encoding and has nothing to unpack.
+    if (unpacker?.bytesWritten !== 0 || !body.readableEnded) throw error;
   }
   return Buffer.concat(chunks);
 }
