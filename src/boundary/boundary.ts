@@ -14,6 +14,7 @@ import type { Core } from "./chat.ts";
 import { Conversation, type ConversationOptions } from "./conversation.ts";
 import { naming } from "./make.ts";
 import { Marks } from "./marks.ts";
+import type { Offer } from "./offer.ts";
 import { checkSources } from "./origins.ts";
 import { Redactor } from "./redactor.ts";
 import { Retries } from "./retries.ts";
@@ -35,9 +36,11 @@ export interface BoundaryOptions {
   readonly secrets?: Readonly<Record<string, SecretSource>> | undefined;
   /** Who calls on stdio and from the command line. A conversation that you start names its own. */
   readonly principal?: Principal | undefined;
+  /** The MCP resources and prompts that a policy lists. */
+  readonly offers?: readonly Offer[] | undefined;
   /** What `loadPolicy` has opened for its tools. */
   readonly resources?: Resources | undefined;
-  /** The clock of retries and of a `"memory"` state, for tests and for replaying a log. */
+  /** The clock of retries, limits and approvals, for tests and for replaying a log. */
   readonly now?: (() => number) | undefined;
 }
 
@@ -56,7 +59,7 @@ export const OPTION_SCHEMAS = {
   ignoreKeys: texts("Keys that a client adds to every call. They are logged and never forwarded."),
 };
 const SHAPE = record(OPTION_SCHEMAS, ["state"]);
-const OTHER_OPTIONS = ["tools", "audit", "approver", "secrets", "principal", "resources", "now"];
+const OTHER_OPTIONS = ["tools", "offers", "audit", "approver", "secrets", "principal", "resources", "now"];
 
 /** Where the log of a boundary with these options goes. */
 export function auditOf({ state, audit }: Pick<BoundaryOptions, "state" | "audit">): AuditOption | undefined {
@@ -79,7 +82,7 @@ export class Boundary {
     requireShape({ state, retries, ignoreKeys }, SHAPE);
     if (!Array.isArray(options.tools)) throw new SetupError("tools must be a list of tools made with defineTool.");
 
-    const toolbox = new Toolbox(options.tools);
+    const toolbox = new Toolbox(options.tools, options.offers);
     const redactor = resources?.redactor ?? new Redactor();
     const secrets = new Secrets(options.secrets ?? {}, redactor);
     const [names, available] = [toolbox.names(), toolbox.list()];

@@ -67,7 +67,10 @@ export async function decide(
   try {
     if (chat.ended || chat.core.closed)
       return notRun("unavailable", echo(attempt.tool), "this conversation has ended.");
-    const found = chat.core.toolbox.find(attempt.tool, chat.scope);
+    const { toolbox } = chat.core;
+    const found = options.offered
+      ? toolbox.findOffer(attempt.tool, chat.scope)
+      : toolbox.find(attempt.tool, chat.scope);
     const tool = found instanceof Promise ? await found : found;
     if (tool instanceof Refusal) return tool;
     trial?.passed("scope");

@@ -47,6 +47,10 @@ export interface CallOptions {
   readonly onProgress?: ((update: Progress) => void) | undefined;
   /** How a door puts a request for approval to its person. The boundary's own `approver` comes first. */
   readonly ask?: Ask | undefined;
+  /** The name is that of an offer, not of a tool. Only a door says so, for a request for resources or prompts. */
+  readonly offered?: boolean | undefined;
+  /** The person has been asked about this call, so it needs their yes even if nothing else would ask now. */
+  readonly asked?: boolean | undefined;
 }
 
 /** Makes a call a dry run, which spends nothing, and hears of each stage that it passes. */

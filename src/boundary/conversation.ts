@@ -8,6 +8,7 @@ import { call } from "./call.ts";
 import type { CallOptions, Chat, Core } from "./chat.ts";
 import { type DryRun, dryRun } from "./dry-run.ts";
 import { Marks, placeKey } from "./marks.ts";
+import type { Offer } from "./offer.ts";
 import { originKey, USER } from "./origins.ts";
 import type { Outcome } from "./rejection.ts";
 import { tokensOf } from "./tokens.ts";
@@ -53,6 +54,11 @@ export class Conversation {
   /** The tools that this conversation can call now. */
   tools(): Tool[] {
     return this.#chat.core.toolbox.list(this.#chat.scope);
+  }
+
+  /** The ways to upstreams' resources and prompts, for the MCP door. */
+  offers(): readonly Offer[] {
+    return this.#chat.core.toolbox.offers(this.#chat.scope);
   }
 
   /**

@@ -1,8 +1,9 @@
 import type { FieldPath } from "../schema/field-path.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { suggest } from "../schema/suggest.ts";
+import type { Offer } from "./offer.ts";
 import { type Source, sourcesOf } from "./origins.ts";
-import { echo, Refusal } from "./rejection.ts";
+import { echo, notRun, Refusal } from "./rejection.ts";
 import type { Tool } from "./tool.ts";
 
 /** A tool whose definition belongs to an upstream, which may be down or may change it. */
@@ -22,11 +23,13 @@ export type Scope = ReadonlySet<string> | undefined;
 /** The one table that serves both listing and calling. */
 export class Toolbox {
   readonly #tools = new Map<string, Tool | LiveTool>();
+  readonly #offers: readonly Offer[];
   readonly #listeners = new Set<() => void>();
   #announcing = false;
   #sources: Map<string, Source[]> | undefined;
 
-  constructor(tools: readonly (Tool | LiveTool)[]) {
+  constructor(tools: readonly (Tool | LiveTool)[], offers: readonly Offer[] = []) {
+    this.#offers = offers;
     for (const tool of tools) {
       if (!("check" in tool || "current" in tool)) throw new SetupError("Every tool must be made with defineTool.");
       if (this.#tools.has(tool.name)) throw new SetupError(`Two tools are named ${tool.name}. Rename one of them.`);
@@ -63,6 +66,16 @@ export class Toolbox {
       { error: "unknown_tool", message, retry: near !== undefined },
       entry ? "The tool is outside this conversation's scope." : message,
     );
+  }
+
+  /** A scope names all that its conversation needs, so it has no resources or prompts. */
+  offers(scope: Scope): readonly Offer[] {
+    return scope ? [] : this.#offers;
+  }
+
+  findOffer(name: string, scope: Scope): Refusal | Promise<Tool | Refusal> {
+    const offer = this.offers(scope).find((each) => each.name === name);
+    return offer?.ready() ?? notRun("unknown_tool", echo(name), "it is not offered. Use one of the listed ones.");
   }
 
   /** The places in a tool's results that some origin rule names, or with no tool, whether one names the person. */

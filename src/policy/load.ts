@@ -12,6 +12,7 @@ import { localAction, requireOneAction } from "./actions/choose.ts";
 import { openDatabases } from "./actions/sql.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
 import { localTool } from "./local-tool.ts";
+import { offersOf } from "./offers.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
@@ -78,12 +79,16 @@ async function open(
   source.locating(() => new Secrets(secrets, resources.redactor));
   const storage = storageOf(read);
 
-  const servers = new Map(
-    Object.entries(policy.servers ?? {}).map(([name, rules]) => [
-      name,
-      new RunningServer(name, rules, folder, resources),
-    ]),
+  const servers = source.locating(
+    () =>
+      new Map(
+        Object.entries(policy.servers ?? {}).map(([name, rules]) => [
+          name,
+          new RunningServer(name, rules, folder, resources),
+        ]),
+      ),
   );
+  const offers = source.locating(() => offersOf([...servers.values()]));
   const databases = source.locating(() => openDatabases(policy.databases ?? {}, folder, resources));
   const tools = source.locating(() =>
     entriesOf(policy, written, folder).map((entry): Tool | UpstreamTool => {
@@ -115,7 +120,7 @@ async function open(
     for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
   });
   const { retries, ignoreKeys, principal = localPrincipal() } = policy;
-  return { tools, ...storage, secrets, retries, ignoreKeys, principal, resources };
+  return { tools, offers, ...storage, secrets, retries, ignoreKeys, principal, resources };
 }
 
 async function startAll(servers: ReadonlySet<RunningServer>, impatient: boolean): Promise<void> {

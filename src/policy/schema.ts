@@ -55,6 +55,10 @@ const server = record(
     env: map("Variables for it, beside a minimal environment.", { type: "string" }),
     input,
     set,
+    resources: texts(
+      "The resources that clients may list and read, as URI patterns: * within a name, ** for any depth.",
+    ),
+    prompts: texts("The prompts that clients may list and get, by name."),
     output: RULE_SCHEMAS.output,
     afterUntrusted: RULE_SCHEMAS.afterUntrusted,
   },

@@ -3,12 +3,15 @@ import { explain } from "../boundary/failure.ts";
 import type { JsonObject } from "../schema/json.ts";
 import type { PolicyResources } from "./resources.ts";
 import type { Server } from "./shape.ts";
+import { UriPatterns } from "./uri-patterns.ts";
 
 /** One entry of `servers`, running: its connection, and the tool definitions that it gave last. */
 export class RunningServer {
   readonly name: string;
   readonly rules: Server;
   readonly upstream: Upstream;
+  /** Its resources that the policy lists. */
+  readonly uris: UriPatterns;
   definitions: readonly JsonObject[] | undefined;
   /** Why the last start failed. */
   failure: string | undefined;
@@ -18,6 +21,7 @@ export class RunningServer {
   constructor(name: string, rules: Server, folder: string, resources: PolicyResources) {
     this.name = name;
     this.rules = rules;
+    this.uris = new UriPatterns(rules.resources ?? [], ["servers", name, "resources"]);
     this.#resources = resources;
     const { command, args = [], env = {} } = rules;
     this.upstream = new Upstream(

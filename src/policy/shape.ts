@@ -45,6 +45,8 @@ export interface Server extends ServerRules {
   readonly command: string;
   readonly args?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
+  readonly resources?: readonly string[];
+  readonly prompts?: readonly string[];
 }
 
 export interface Refinement {

@@ -23,6 +23,8 @@ export const CODE = {
   unknownMethod: -32601,
   invalidParams: -32602,
   internal: -32603,
+  /** Before 2026-07-28, which has `invalidParams` for it. */
+  unknownResource: -32002,
   unsupportedVersion: -32022,
 } as const;
 

@@ -13,22 +13,42 @@ export function callTool(
   args: JsonObject,
   context: RunContext,
 ): Promise<McpResult> {
+  return exchange(connection, "tools/call", { name, arguments: args }, context, readResult, failureOf);
+}
+
+/** One request for a resource or a prompt. The server's refusal stays an `RpcError`, since its code matters. */
+export function request(
+  connection: Connection,
+  method: string,
+  params: JsonObject,
+  context: RunContext,
+): Promise<JsonObject> {
+  const read = (result: Json | undefined): JsonObject => (isObject(result) ? result : {});
+  return exchange(connection, method, params, context, read, (error) =>
+    error instanceof RpcError ? error : failureOf(error),
+  );
+}
+
+function exchange<T>(
+  connection: Connection,
+  method: string,
+  params: JsonObject,
+  context: RunContext,
+  read: (result: Json | undefined) => T | Failure,
+  explain: (error: Error) => Error,
+): Promise<T> {
   return new Promise((resolve, reject) => {
     if (context.stop.aborted) throw new Failure("tool_failed", "no", "The call was cancelled.");
-    const id = connection.send(
-      "tools/call",
-      { name, arguments: args },
-      {
-        onResult(result) {
-          connection.served = true;
-          const read = readResult(result);
-          if (read instanceof McpResult) resolve(read);
-          else reject(read);
-        },
-        onError: (error) => reject(failureOf(error)),
-        onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
+    const id = connection.send(method, params, {
+      onResult(result) {
+        connection.served = true;
+        const value = read(result);
+        if (value instanceof Failure) reject(value);
+        else resolve(value);
       },
-    );
+      onError: (error) => reject(explain(error)),
+      onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
+    });
     context.stop.addEventListener("abort", () => {
       if (connection.cancel(id)) reject(new Failure("tool_failed", "maybe", "The call was cancelled."));
     });

@@ -1,10 +1,18 @@
 import { isObject, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
-import { IDENTITY, LAST_LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION, RpcError } from "../../wire/protocol.ts";
+import {
+  CODE,
+  IDENTITY,
+  LAST_LEGACY_VERSION,
+  LEGACY_VERSIONS,
+  META,
+  MODERN_VERSION,
+  RpcError,
+} from "../../wire/protocol.ts";
 import type { Connection } from "./connection.ts";
 
 const MAX_PAGES = 1000;
-const MAX_TOOLS = 50_000;
+const MAX_ENTRIES = 50_000;
 
 /**
  * Finds the server's era and opens the connection in it. `initialize` goes first: a modern server answers it with an
@@ -44,15 +52,24 @@ function unknownVersion(offered: unknown): Error {
 }
 
 /** Every page of the server's tool definitions, as it gave them. */
-export async function listTools(connection: Connection): Promise<JsonObject[]> {
-  const tools: JsonObject[] = [];
+export function listTools(connection: Connection): Promise<JsonObject[]> {
+  return listAll(connection, "tools/list", "tools");
+}
+
+/** The entries under `key` in every page of a listing. A server that lacks the method has none. */
+export async function listAll(connection: Connection, method: string, key: string): Promise<JsonObject[]> {
+  const entries: JsonObject[] = [];
   let params: JsonObject = {};
-  for (let pages = 0; pages < MAX_PAGES && tools.length <= MAX_TOOLS; pages++) {
-    const page = await connection.ask("tools/list", params);
-    if (!Array.isArray(page.tools)) throw new Error("answered tools/list without a list of tools");
-    for (const tool of page.tools) if (isObject(tool)) tools.push(tool);
-    if (typeof page.nextCursor !== "string") return tools;
+  for (let pages = 0; pages < MAX_PAGES && entries.length <= MAX_ENTRIES; pages++) {
+    const page = await connection.ask(method, params).catch((error: Error): JsonObject => {
+      if (pages === 0 && error instanceof RpcError && error.code === CODE.unknownMethod) return { [key]: [] };
+      throw error;
+    });
+    const listed = page[key];
+    if (!Array.isArray(listed)) throw new Error(`answered ${method} without a list of ${key}`);
+    for (const entry of listed) if (isObject(entry)) entries.push(entry);
+    if (typeof page.nextCursor !== "string") return entries;
     params = { cursor: page.nextCursor };
   }
-  throw new Error(`has a tool list that does not end within ${MAX_PAGES} pages and ${MAX_TOOLS} tools`);
+  throw new Error(`has a list that does not end within ${MAX_PAGES} pages and ${MAX_ENTRIES} ${key}`);
 }

@@ -7,9 +7,9 @@ import { messageOf } from "../../schema/setup-error.ts";
 import { RpcError } from "../../wire/protocol.ts";
 import { within } from "../../wire/shutdown.ts";
 import type { Program } from "../child.ts";
-import { callTool } from "./call.ts";
+import { callTool, request } from "./call.ts";
 import { Connection } from "./connection.ts";
-import { handshake, listTools } from "./handshake.ts";
+import { handshake, listAll, listTools } from "./handshake.ts";
 import { connectStdio } from "./stdio.ts";
 
 const START_MS = 30_000;
@@ -70,6 +70,16 @@ export class Upstream {
   /** Never starts the server: a new run may have other tools than those that the call was checked against. */
   call(tool: string, args: JsonObject, context: RunContext): Promise<McpResult> {
     return this.#ready ? callTool(this.#ready, tool, args, context) : Promise.reject(this.#unavailable());
+  }
+
+  /** Reads a resource or gets a prompt. */
+  request(method: string, params: JsonObject, context: RunContext): Promise<JsonObject> {
+    return this.#ready ? request(this.#ready, method, params, context) : Promise.reject(this.#unavailable());
+  }
+
+  /** Every page of a listing of resources, templates or prompts. */
+  list(method: string, key: string): Promise<JsonObject[]> {
+    return this.#ready ? this.#inTime(listAll(this.#ready, method, key), key) : Promise.reject(this.#unavailable());
   }
 
   /** Ends the server and all that it started, for good. */
@@ -140,10 +150,10 @@ export class Upstream {
     this.#relisting = false;
   }
 
-  async #inTime<T>(work: Promise<T>): Promise<T> {
+  async #inTime<T>(work: Promise<T>, listed = "tools"): Promise<T> {
     const ms = this.#server.startMs ?? START_MS;
     if (await within(ms, work)) return work;
-    throw new Error(`did not list its tools within ${ms / 1000} s; check that it is an MCP server on stdio`);
+    throw new Error(`did not list its ${listed} within ${ms / 1000} s; check that it is an MCP server on stdio`);
   }
 
   #fail(reason: string, connection: Connection | undefined): void {

@@ -19,7 +19,8 @@ import {
 import { Stop } from "../../wire/stop.ts";
 import { OpenQuestions, RoundTrip, showsForms } from "./elicitation.ts";
 import type { Message, Request } from "./message.ts";
-import { eraOf, invalidParams, progressTokenOf, toolNameOf } from "./request.ts";
+import { answerOffered, isOffered, offeredCapabilities } from "./offers.ts";
+import { eraOf, invalidParams, progressTokenOf, requireOnePage, toolNameOf } from "./request.ts";
 import { discoverResult, initializeResult, listResult, rejectionResult, valueResult } from "./results.ts";
 
 const MAX_NOTES = 100;
@@ -111,25 +112,26 @@ export class Dispatcher {
     const era = eraOf(params);
     if (method === "tools/call") this.#call(request, era, channel);
     else if (method === "subscriptions/listen" && era === "modern") this.#listen(request, channel);
+    else if (isOffered(this.#conversation, method)) this.#serve(request, era, channel);
     else channel.answer(resultMessage(id, this.#describe(request, era, channel)));
   }
 
   #describe({ method, params }: Request, era: Era, channel: Channel): string {
     if (method === "tools/list") {
-      if (params.cursor) throw invalidParams("This list has one page. Leave the cursor out.");
+      requireOnePage(params);
       return listResult(this.#conversation.tools(), era);
     }
     if (method === "server/discover") {
-      if (era === "modern") return discoverResult();
+      if (era === "modern") return discoverResult(offeredCapabilities(this.#conversation));
       throw invalidParams(`server/discover needs ${META.version} and ${META.capabilities} in _meta.`);
     }
     if (method === "initialize" && era === "legacy") {
       this.#legacy = channel;
       this.#questions.possible = showsForms(params.capabilities);
-      return initializeResult(params.protocolVersion);
+      return initializeResult(params.protocolVersion, offeredCapabilities(this.#conversation));
     }
     if (method === "ping" && era === "legacy") return "{}";
-    throw new RpcError(CODE.unknownMethod, "Method not found. This server offers only tools.");
+    throw new RpcError(CODE.unknownMethod, "Method not found. See this server's capabilities.");
   }
 
   #call({ id, params }: Request, era: Era, channel: Channel): void {
@@ -140,11 +142,23 @@ export class Dispatcher {
     const trip = era === "modern" ? RoundTrip.of(params) : undefined;
     const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
-    this.#conversation.call(name, params.arguments, { signal: stop, onProgress, ask }).then((outcome) => {
-      this.#calls.take(id);
-      const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
-      if (stop.aborted && !this.#closed) channel.answer();
-      else channel.answer(question ? resultMessage(id, question) : this.#answerTo(id, name, outcome, era));
+    this.#conversation
+      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers })
+      .then((outcome) => {
+        this.#calls.take(id);
+        const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
+        if (stop.aborted && !this.#closed) channel.answer();
+        else channel.answer(question ? resultMessage(id, question) : this.#answerTo(id, name, outcome, era));
+      });
+  }
+
+  #serve(request: Request, era: Era, channel: Channel): void {
+    const stop = new Stop();
+    const answering = answerOffered(this.#conversation, request, era, stop);
+    this.#calls.add(request.id, stop);
+    answering.then((message) => {
+      this.#calls.take(request.id);
+      channel.answer(stop.aborted && !this.#closed ? undefined : message);
     });
   }
 

@@ -37,6 +37,10 @@ export function toolNameOf(params: JsonObject): string {
   return params.name;
 }
 
+export function requireOnePage({ cursor }: JsonObject): void {
+  if (cursor) throw invalidParams("This list has one page. Leave the cursor out.");
+}
+
 /** The request's progress token as JSON text, if it has one. */
 export function progressTokenOf({ _meta: meta }: JsonObject): string | undefined {
   return isObject(meta) ? idText(meta.progressToken) : undefined;

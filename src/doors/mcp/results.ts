@@ -2,7 +2,7 @@ import type { Rejection } from "../../boundary/rejection.ts";
 import { McpResult, resultText } from "../../boundary/result.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { ExactNumber, writeJson } from "../../schema/exact.ts";
-import { isObject, type Json } from "../../schema/json.ts";
+import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { type Era, IDENTITY, LAST_LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
 import { advertise } from "../advertise.ts";
 
@@ -13,23 +13,28 @@ const COMPLETE = { resultType: "complete", _meta: { [META.server]: IDENTITY } };
 /** The list may differ by principal, and may change at any time. */
 const NOT_CACHED = { ttlMs: 0, cacheScope: "private" };
 
-export function initializeResult(asked: Json | undefined): string {
+export function initializeResult(asked: Json | undefined, offered: JsonObject): string {
   const protocolVersion = LEGACY_VERSIONS.find((version) => version === asked) ?? LAST_LEGACY_VERSION;
-  return JSON.stringify({ protocolVersion, capabilities: CAPABILITIES, serverInfo: IDENTITY });
+  return JSON.stringify({ protocolVersion, capabilities: { ...CAPABILITIES, ...offered }, serverInfo: IDENTITY });
 }
 
-export function discoverResult(): string {
+export function discoverResult(offered: JsonObject): string {
   return JSON.stringify({
     ...COMPLETE,
     ...NOT_CACHED,
     supportedVersions: [MODERN_VERSION],
-    capabilities: CAPABILITIES,
+    capabilities: { ...CAPABILITIES, ...offered },
   });
 }
 
 export function listResult(tools: readonly Tool[], era: Era): string {
   const entries = tools.map((tool) => advertise(tool));
   return JSON.stringify(era === "modern" ? { ...COMPLETE, ...NOT_CACHED, tools: entries } : { tools: entries });
+}
+
+/** A listing, a resource or a prompt. MCP lets a client cache all but the last. */
+export function offerResult(result: JsonObject, cacheable: boolean, era: Era): string {
+  return writeJson(era === "modern" ? { ...COMPLETE, ...(cacheable && NOT_CACHED), ...result } : result);
 }
 
 /** A rejection stays in the text: clients check structured content against the tool's `outputSchema`, errors too. */

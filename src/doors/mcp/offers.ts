@@ -1,0 +1,78 @@
+import type { Conversation } from "../../boundary/conversation.ts";
+import type { Offer } from "../../boundary/offer.ts";
+import type { Outcome, Rejection, RejectionCode } from "../../boundary/rejection.ts";
+import { isObject, type JsonObject } from "../../schema/json.ts";
+import { CODE, type Era, errorMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
+import type { StopSignal } from "../../wire/stop.ts";
+import type { Request } from "./message.ts";
+import { invalidParams, requireOnePage } from "./request.ts";
+import { offerResult } from "./results.ts";
+
+const BAD_REQUEST: readonly RejectionCode[] = ["invalid_arguments", "retries_exhausted", "unknown_tool", "denied"];
+const COMMON_KEYS = ["_meta", "inputResponses", "requestState"];
+
+/** The capabilities for resources and prompts: each only if the policy lists any. */
+export function offeredCapabilities(conversation: Conversation): JsonObject {
+  return Object.fromEntries(conversation.offers().map(({ method }) => [method.split("/")[0], {}]));
+}
+
+export function isOffered(conversation: Conversation, method: string): boolean {
+  return conversation.offers().some((offer) => offer.method === method);
+}
+
+/** The message that answers a request for resources or prompts. A malformed one throws `RpcError` at once. */
+export function answerOffered(
+  conversation: Conversation,
+  { id, method, params }: Request,
+  era: Era,
+  signal: StopSignal,
+): Promise<string> {
+  const offers = conversation.offers().filter((offer) => offer.method === method);
+  const call = (name: string, args?: unknown): Promise<Outcome> =>
+    conversation.call(name, args, { signal, offered: true });
+  const taking = (subject: string): Offer | undefined => offers.find((offer) => offer.takes?.(subject));
+
+  let outcome: Promise<Outcome>;
+  let uri: string | undefined;
+  if (method === "resources/read") {
+    const asked = subjectOf(method, params, ["uri"]);
+    uri = asked;
+    // A URI that no server takes is still put to one, whose rule refuses it, so that the log has it.
+    outcome = call((taking(asked) ?? offers[0])?.name ?? method, { uri });
+  } else if (method === "prompts/get") {
+    const name = subjectOf(method, params, ["name", "arguments"]);
+    outcome = call(taking(name)?.name ?? `${method}/${name}`, params.arguments);
+  } else {
+    requireOnePage(params);
+    outcome = Promise.all(offers.map(({ name }) => call(name))).then(joined);
+  }
+  return outcome.then((ended) =>
+    ended.ok
+      ? resultMessage(id, offerResult(isObject(ended.value) ? ended.value : {}, method !== "prompts/get", era))
+      : errorMessage(id, errorOf(ended.rejection, uri, era)),
+  );
+}
+
+/** The value at the first of `keys`, which are all that the method takes. */
+function subjectOf(method: string, params: JsonObject, keys: readonly [string, ...string[]]): string {
+  if (Object.keys(params).some((key) => !keys.includes(key) && !COMMON_KEYS.includes(key)))
+    throw invalidParams(`${method} takes ${keys.join(", ")} and _meta, and got another key.`);
+  const subject = params[keys[0]];
+  if (typeof subject !== "string") throw invalidParams(`${method} needs ${keys[0]} as a string.`);
+  return subject;
+}
+
+/** As with tools, a server that is down leaves the others' entries in the list. */
+function joined(outcomes: readonly Outcome[]): Outcome {
+  const lists = outcomes.flatMap((each) => (each.ok && isObject(each.value) ? Object.entries(each.value) : []));
+  const [first] = lists;
+  if (!first && outcomes[0]) return outcomes[0];
+  return { ok: true, value: first && { [first[0]]: lists.flatMap(([, entries]) => entries) } };
+}
+
+function errorOf(rejection: Rejection, uri: string | undefined, era: Era): RpcError {
+  const { error, message } = rejection;
+  if (uri !== undefined && error === "denied")
+    return new RpcError(era === "modern" ? CODE.invalidParams : CODE.unknownResource, message, { ...rejection, uri });
+  return new RpcError(BAD_REQUEST.includes(error) ? CODE.invalidParams : CODE.internal, message, rejection);
+}

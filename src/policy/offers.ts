@@ -1,0 +1,153 @@
+import { cleaned } from "../boundary/clean.ts";
+import { explain, Failure } from "../boundary/failure.ts";
+import { makeTool, type ToolParts } from "../boundary/make.ts";
+import type { Offer, OfferMethod } from "../boundary/offer.ts";
+import { echo, notRun, type Refusal } from "../boundary/rejection.ts";
+import { fenced } from "../boundary/screen.ts";
+import type { Tool } from "../boundary/tool.ts";
+import { kindKeywords, kindSchema } from "../kinds/kind.ts";
+import { compileArguments } from "../schema/arguments.ts";
+import { record } from "../schema/build.ts";
+import type { JsonObject } from "../schema/json.ts";
+import { normalize } from "../schema/normalize.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { reveal } from "../schema/visible.ts";
+import { CODE, RpcError } from "../wire/protocol.ts";
+import { promptEntry, promptResult, readResult, resourceEntry, type Wrap } from "./offer-content.ts";
+import type { RunningServer } from "./server.ts";
+import { LONGEST_URI } from "./uri-patterns.ts";
+
+const LONGEST_ARGUMENT = 100_000;
+// The same words for what is not listed and for what is not there.
+const NO_RESOURCE = "there is no such resource. Use one of the listed ones.";
+
+type Parts = Pick<ToolParts, "run" | "authorize"> & { readonly input?: JsonObject; readonly trusted?: boolean };
+
+/** The resources and prompts that the policy's servers list. */
+export function offersOf(servers: readonly RunningServer[]): Offer[] {
+  const prompts = new Set<string>();
+  for (const { name, rules } of servers) {
+    for (const [index, prompt] of rules.prompts?.entries() ?? []) {
+      const at = ["servers", name, "prompts", index];
+      if (prompts.has(prompt)) throw new SetupError(`The prompt ${prompt} is listed twice. Keep one of them.`, at);
+      prompts.add(prompt);
+    }
+  }
+  return servers.flatMap((server) => {
+    const takes = (uri: unknown): boolean => servers.find(({ uris }) => uris.has(uri)) === server;
+    const { resources = [], prompts = [] } = server.rules;
+    return [
+      ...(resources.length > 0 ? resourceOffers(server, takes) : []),
+      ...(prompts.length > 0 ? promptOffers(server, prompts) : []),
+    ];
+  });
+}
+
+function resourceOffers(server: RunningServer, takes: (uri: unknown) => boolean): Offer[] {
+  const { upstream, uris } = server;
+  const listing = (method: OfferMethod, key: string, shown: (entry: JsonObject) => boolean): Offer =>
+    offer(server, method, () => ({
+      run: async () => ({ [key]: (await upstream.list(method, key).catch(failed)).filter(shown).map(resourceEntry) }),
+    }));
+  const read = offer(server, "resources/read", () => ({
+    input: record({ uri: { type: "string", maxLength: LONGEST_URI } }, ["uri"]),
+    authorize: ({ uri }) => takes(uri) || NO_RESOURCE,
+    run: async (args, context) => {
+      const result = await upstream.request("resources/read", { ...args }, context).catch(refused(NO_RESOURCE));
+      return readResult(result, String(args.uri), uris, wrapFor(server));
+    },
+  }));
+  return [
+    listing("resources/list", "resources", ({ uri }) => takes(uri)),
+    listing("resources/templates/list", "resourceTemplates", ({ uriTemplate }) => uris.overlaps(uriTemplate)),
+    { ...read, takes },
+  ];
+}
+
+function promptOffers(server: RunningServer, names: readonly string[]): Offer[] {
+  const { upstream, uris } = server;
+  const listed = async () =>
+    (await upstream.list("prompts/list", "prompts").catch(failed))
+      .filter(({ name }) => typeof name === "string" && names.includes(name))
+      .map(promptEntry);
+  // The policy names each prompt as it names each tool, so their descriptions have the same standing: they do not mark.
+  const listing = offer(server, "prompts/list", () => ({
+    trusted: true,
+    run: async () => cleaned({ prompts: await listed() }, reveal, false),
+  }));
+  const get = (name: string) => async (): Promise<Parts | Refusal> => {
+    const prompt = (await listed()).find((each) => each.name === name);
+    if (!prompt) return notRun("unknown_tool", echo(name), "its server has no such prompt.");
+    const text = kindSchema({ kind: "text", max: LONGEST_ARGUMENT });
+    return {
+      input: record(
+        Object.fromEntries(prompt.arguments.map((argument) => [argument.name, text])),
+        prompt.arguments.flatMap((argument) => (argument.required ? [String(argument.name)] : [])),
+      ),
+      run: async (args, context) => {
+        const asking = upstream.request("prompts/get", { name, arguments: args }, context);
+        return promptResult(await asking.catch(refused("its server refused the arguments.")), uris, wrapFor(server));
+      },
+    };
+  };
+  return [
+    listing,
+    ...names.map((name) => ({
+      ...offer(server, "prompts/get", get(name), `prompts/get/${name}`),
+      takes: (asked: string) => asked === name,
+    })),
+  ];
+}
+
+function offer(
+  server: RunningServer,
+  method: OfferMethod,
+  describe: () => Parts | Promise<Parts | Refusal>,
+  label: string = method,
+): Offer {
+  const name = `${server.name}/${label}`;
+  const down = (reason: string | undefined): Refusal =>
+    notRun("unavailable", name, "its server does not answer. Try again shortly.", reason);
+  return {
+    name,
+    method,
+    async ready() {
+      if (!(await server.start())) return down(server.failure);
+      try {
+        const parts = await describe();
+        return "run" in parts ? { ...toolOf(server, parts), name } : parts;
+      } catch (error) {
+        return down(explain(error));
+      }
+    },
+  };
+}
+
+function toolOf(
+  { rules: { output } }: RunningServer,
+  { input = {}, trusted = output?.trusted, ...parts }: Parts,
+): Tool {
+  const checked = compileArguments(normalize({ type: "object", ...input }), { keywords: kindKeywords });
+  return makeTool(
+    { ...parts, ...checked, name: "offer", description: "", secrets: [], declared: {} },
+    { effect: "read", output: { trusted, maxBytes: output?.maxBytes } },
+  );
+}
+
+/** The screen's own fence would go round the whole answer, which a client could then not read. */
+function wrapFor({ rules: { output } }: RunningServer): Wrap {
+  return output?.fence && !output.trusted ? fenced : (text) => text;
+}
+
+/** A server's own words for an error go only to the log. */
+function failed(cause: unknown): never {
+  throw cause instanceof Failure ? cause : new Failure("tool_failed", "yes", "Its server gave an error.", { cause });
+}
+
+function refused(why: string): (cause: unknown) => never {
+  return (cause) => {
+    if (cause instanceof RpcError && (cause.code === CODE.invalidParams || cause.code === CODE.unknownResource))
+      throw new Failure("denied", "no", why, { cause });
+    return failed(cause);
+  };
+}
