@@ -4,10 +4,10 @@ import { MemoryStore } from "./memory.ts";
 import { SqliteStore } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 
-/** The store that `state` names. Only memory follows `now`: a shared store keeps the time that others keep. */
+/** The store that `state` names. Redis keeps its own time, and does not follow `now`. */
 export function openStore(state: string, now?: () => number): Store {
   if (state === "memory") return new MemoryStore(now);
-  if (folderOf(state)) return new SqliteStore(state);
+  if (folderOf(state)) return new SqliteStore(state, now);
   throw new SetupError('This version cannot keep its state in Redis. Set state to a folder, or to "memory".', [
     "state",
   ]);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { Database } from "./database.ts";
 import { admit } from "./ledger.ts";
+import { MarkFiles } from "./mark-files.ts";
 import type { Sql } from "./sql.ts";
 import { LEDGER_TABLES, sqliteLedger } from "./sqlite-ledger.ts";
 import { type Admission, type Admit, BOUNDS, type Pending, type Place, type Store } from "./store.ts";
@@ -10,9 +11,6 @@ const SWEEP_MS = 60_000;
 const SCHEMA = {
   version: 1,
   tables: `${LEDGER_TABLES};
-    create table marks (
-      principal text not null, conversation text not null, source text not null, primary key (principal, conversation)
-    ) without rowid;
     create table places (
       id integer primary key, principal text not null, conversation text not null, expires integer not null,
       unique (principal, conversation)
@@ -27,15 +25,17 @@ const SCHEMA = {
 const AT_PLACE = "principal = ? and conversation = ?";
 const WAITING = "granted is null and expires > ?";
 
-/** State in `state.db` inside a folder, shared by every process that names the folder. */
+/** State in `state.db` and `marks/` inside a folder, shared by every process that names the folder. */
 export class SqliteStore implements Store {
   readonly shared = true;
   readonly #database: Database;
+  readonly #marks: MarkFiles;
   readonly #now: () => number;
   #sweptAt = 0;
 
   constructor(folder: string, now: () => number = () => Date.now()) {
     this.#database = new Database(resolve(folder, "state.db"), SCHEMA);
+    this.#marks = new MarkFiles(resolve(folder));
     this.#now = now;
   }
 
@@ -70,16 +70,11 @@ export class SqliteStore implements Store {
   }
 
   async mark(place: Place, source: string): Promise<void> {
-    if ((await this.markOf(place)) !== undefined) return;
-    const { principal, conversation } = place;
-    await this.#write((sql) =>
-      sql.run("insert or ignore into marks values (?, ?, ?)", principal, conversation, source),
-    );
+    this.#marks.add(place, source);
   }
 
-  markOf({ principal, conversation }: Place): Promise<string | undefined> {
-    const query = `select source from marks where ${AT_PLACE}`;
-    return this.#database.read((sql) => sql.row<[string]>(query, principal, conversation)?.[0]);
+  async markOf(place: Place): Promise<string | undefined> {
+    return this.#marks.sourceOf(place);
   }
 
   async remember({ principal, conversation }: Place, origins: readonly string[]): Promise<void> {
@@ -112,13 +107,11 @@ export class SqliteStore implements Store {
     return origins.map((origin) => known.has(origin));
   }
 
-  forget(principal: string, conversation?: string): Promise<number> {
+  async forget(principal: string, conversation?: string): Promise<number> {
     const [where, ...names] =
       conversation === undefined ? ["principal = ?", principal] : [AT_PLACE, principal, conversation];
-    return this.#write((sql) => {
-      sql.run(`delete from places where ${where}`, ...names);
-      return sql.run(`delete from marks where ${where}`, ...names);
-    });
+    await this.#write((sql) => sql.run(`delete from places where ${where}`, ...names));
+    return this.#marks.remove(principal, conversation);
   }
 
   close(): Promise<void> {

@@ -47,6 +47,7 @@ test("reads beside a writer, gives up on a lock that stays, and recovers", async
   const folder = scratch();
   const { store, spend } = await using(openStore(folder));
   await store.mark(ANN, "web");
+  await store.pending();
   const other = connect(folder);
   other.exec("begin immediate");
   const writes = Promise.allSettled(Array.from({ length: 50 }, () => spend({ max: 1 })));
@@ -96,7 +97,7 @@ test("deletes what has expired", async () => {
     );
   expect(counts()).toEqual([1, 1, 1, 1, 1]);
   now += BOUNDS.originMs;
-  await store.mark(ANN, "web");
+  await store.decide("none", true);
   expect(counts()).toEqual([0, 0, 0, 0, 0]);
 });
 

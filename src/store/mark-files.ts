@@ -1,0 +1,56 @@
+import { hash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { makeFolder } from "./folder.ts";
+import type { Place } from "./store.ts";
+
+const nameOf = (id: string): string => hash("sha256", JSON.stringify(id)).slice(0, 40);
+/** Any failure but absence is thrown, since a mark that cannot be read must not count as none. */
+const exists = (path: string): boolean => statSync(path, { throwIfNoEntry: false }) !== undefined;
+
+/**
+ * A file for each marked conversation, holding what marked it. Marks are all that a read needs of the store, so as
+ * files they spare a gateway that only reads from loading SQLite, and from waiting when the database is locked.
+ */
+export class MarkFiles {
+  readonly #state: string;
+
+  constructor(state: string) {
+    this.#state = state;
+  }
+
+  add(place: Place, source: string): void {
+    const file = this.#fileOf(place);
+    if (exists(file)) return;
+    makeFolder(this.#state);
+    mkdirSync(this.#folderOf(place.principal), { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(file, JSON.stringify(source), { flag: "wx", mode: 0o600 });
+    } catch (error) {
+      if (!exists(file)) throw error;
+    }
+  }
+
+  sourceOf(place: Place): string | undefined {
+    const file = this.#fileOf(place);
+    // The file is the mark, even before its text is written.
+    return exists(file) ? String(JSON.parse(readFileSync(file, "utf8") || '"a tool"')) : undefined;
+  }
+
+  /** Gives the number removed. The principal's folder stays, as another process may be about to write in it. */
+  remove(principal: string, conversation?: string): number {
+    const folder = this.#folderOf(principal);
+    const names = conversation !== undefined ? [nameOf(conversation)] : exists(folder) ? readdirSync(folder) : [];
+    const files = names.map((name) => join(folder, name)).filter(exists);
+    for (const file of files) rmSync(file, { force: true });
+    return files.length;
+  }
+
+  #folderOf(principal: string): string {
+    return join(this.#state, "marks", nameOf(principal));
+  }
+
+  #fileOf({ principal, conversation }: Place): string {
+    return join(this.#folderOf(principal), nameOf(conversation));
+  }
+}
