@@ -10,7 +10,7 @@ import { cleaned } from "./clean.ts";
 import { explain } from "./failure.ts";
 import { chargeOf, limitAdvice } from "./limits.ts";
 import { judgeProvenance } from "./provenance.ts";
-import { notRun, Refusal } from "./rejection.ts";
+import { notRun, notYet, Refusal } from "./rejection.ts";
 import type { Rule, Tool } from "./tool.ts";
 
 /** A call that may run, and the approval that it used up. */
@@ -19,6 +19,8 @@ export interface Authorized {
 }
 
 const RULE_MS = 30_000;
+const NOT_ALLOWED = "its rule does not allow this call. Do not try to get round it.";
+const NO_PRINCIPAL = "it has limits, which need a principal, and this conversation has none.";
 const FREELY: Authorized = {};
 
 /** The third stage: the rule, the origin of the values, then approval and limits in one transaction. */
@@ -29,59 +31,44 @@ export async function authorize(
   options: CallOptions,
   trial?: Trial,
 ): Promise<Authorized | Refusal> {
-  const dryRun = trial !== undefined;
   const { name, limits } = tool;
   const allowed = tool.authorize ? await consult(tool.authorize, args, chat) : true;
-  if (allowed !== true)
-    return notRun(
-      "denied",
-      name,
-      typeof allowed === "string" && allowed
-        ? allowed
-        : "its rule does not allow this call. Do not try to get round it.",
-    );
-  if (limits.length > 0 && chat.principal.id === "")
-    return notRun("denied", name, "it has limits, which need a principal, and this conversation has none.");
+  if (allowed !== true) return notRun("denied", name, reasonIn(allowed) ?? NOT_ALLOWED);
+  if (limits.length > 0 && chat.principal.id === "") return notRun("denied", name, NO_PRINCIPAL);
   const wanted = tool.needsApproval ? await consult(tool.needsApproval, args, chat) : false;
   trial?.passed("rule");
-  if (wanted === false && limits.length === 0 && tool.effect === "read" && tool.afterUntrusted === "allow")
-    return FREELY;
+  const plainRead = tool.effect === "read" && tool.afterUntrusted === "allow" && limits.length === 0;
+  if (plainRead && wanted === false && !options.asked) return FREELY;
 
+  const reasons = wanted === false ? [] : [reasonIn(wanted) ?? "The tool needs approval for this call."];
   let admission: Admission;
-  let reasons =
-    wanted === false ? [] : [typeof wanted === "string" && wanted ? wanted : "The tool needs approval for this call."];
   try {
     const provenance = await judgeProvenance(chat, tool, args);
     if (provenance instanceof Refusal) return provenance;
     if (provenance) reasons.push(provenance);
+    if (reasons.length === 0 && options.asked) reasons.push("The person was asked about this call.");
     trial?.passed("origin");
-    admission = await admit(chat, tool, args, reasons, dryRun);
+    admission = await admit(chat, tool, args, reasons, trial !== undefined);
     if (admission.verdict === "doubted") {
-      reasons = ["The same call was made before, and whether it took effect is unknown."];
-      admission = await admit(chat, tool, args, reasons, dryRun);
+      reasons.push("The same call was made before, and whether it took effect is unknown.");
+      admission = await admit(chat, tool, args, reasons, trial !== undefined);
     }
   } catch (error) {
-    const { rejection } = notRun(
-      "unavailable",
-      name,
-      "its limits and approvals cannot be checked now. Try again shortly.",
-    );
-    return new Refusal({ ...rejection, retry: true }, `The store failed: ${explain(error)}`);
+    return notYet(name, "its limits and approvals cannot be checked now.", `The store failed: ${explain(error)}`);
   }
-
+  if (admission.verdict === "admitted") return admission;
   if (admission.verdict !== "limited") trial?.passed("limits");
-  const ask = chat.core.approver ?? options.ask;
-  if (
-    admission.verdict === "pending" &&
-    ask &&
-    !dryRun &&
-    (await awaitAnswer(chat.core, admission.question, ask, options.signal))
-  ) {
-    // An answer waives nothing, so the whole stage runs again.
-    return authorize(chat, tool, args, options);
-  }
-  return admission.verdict === "admitted" ? admission : refusalOf(admission, tool, reasons.join(" "));
+
+  const ask = trial ? undefined : (chat.core.approver ?? options.ask);
+  const answered =
+    admission.verdict === "pending" && ask && (await awaitAnswer(chat.core, admission.question, ask, options.signal));
+  // An answer waives nothing, so the whole stage runs again.
+  return answered
+    ? authorize(chat, tool, args, { ...options, asked: true })
+    : refusalOf(admission, tool, reasons.join(" "));
 }
+
+const reasonIn = (answer: unknown): string | undefined => (typeof answer === "string" && answer) || undefined;
 
 /** A rule that never answers must not hold its call for ever. */
 function consult(rule: Rule, args: JsonObject, { principal }: Chat): unknown {

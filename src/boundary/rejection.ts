@@ -55,6 +55,12 @@ export function notRun(error: RejectionCode, tool: string, why: string, reason?:
   return new Refusal({ error, message: `${tool} did not run: ${why}`, retry: false }, reason);
 }
 
+/** Something that the call needs is out of reach for now. */
+export function notYet(tool: string, why: string, reason?: string): Refusal {
+  const message = `${tool} did not run: ${why} Try again shortly.`;
+  return new Refusal({ error: "unavailable", message, retry: true }, reason);
+}
+
 const MAX_BYTES = 2048;
 const ECHO = 64;
 export const MOST_DETAILS = 12;

@@ -54,6 +54,14 @@ describe("a mark", () => {
     expect([verdict(await chat.call("save")), verdict(await again().call("save"))]).toEqual(["unavailable", "ok"]);
   });
 
+  test("that is reset while the person is asked does not turn their no into a yes", async () => {
+    const approver = () => boundary.reset("ann").then(() => false);
+    const { chat, boundary } = open([page(), save()], { approver });
+    expect(verdict(await chat.call("save"))).toBe("ok");
+    await chat.call("page");
+    expect((await chat.call("save")).rejection.message).toContain("declined");
+  });
+
   test("is made anew when another boundary on the same folder has reset it", async () => {
     const state = scratch();
     const [gateway, operator] = [open([page(), save()], { state }), open([], { state })];

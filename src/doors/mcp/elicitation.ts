@@ -83,6 +83,11 @@ export class RoundTrip {
     this.#params = params;
   }
 
+  /** Whether the call claims to answer a question. A false claim only leads to being asked. */
+  get answers(): boolean {
+    return this.#params.requestState !== undefined;
+  }
+
   readonly ask: Ask = async (request, { ticket }) => {
     const { requestState, inputResponses } = this.#params;
     // Digests, so that the time taken says nothing of the ticket.
