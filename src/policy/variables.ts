@@ -4,7 +4,7 @@ import { SetupError } from "../schema/setup-error.ts";
 import { credentialsIn } from "./credentials.ts";
 import type { Policy } from "./shape.ts";
 
-const VARIABLE = /\$(\$?)\{(?!\{)([^}]*)\}/g;
+export const VARIABLE = /\$(\$?)\{(?!\{)([^}]*)\}/g;
 
 /** Replaces each `${NAME}` in the strings of `value` from the environment. `$${NAME}` stands for the text itself. */
 export function expandVariables<T>(value: T, at: Path, seen?: Seen): T {
@@ -13,7 +13,7 @@ export function expandVariables<T>(value: T, at: Path, seen?: Seen): T {
 }
 
 /** Hears of each variable by its name, and of each finished string by its key. */
-type Seen = (name: string, text: string, at: Path) => void;
+type Seen = (name: string, text: string, at: Path, isVariable: boolean) => void;
 
 function expand(value: unknown, at: Path, seen: Seen | undefined): unknown {
   if (Array.isArray(value)) return value.map((item, index) => expand(item, [...at, index], seen));
@@ -36,10 +36,10 @@ function expand(value: unknown, at: Path, seen: Seen | undefined): unknown {
         `The value of ${name} holds "{{", which would be read as a placeholder. Pass it as a secret.`,
         at,
       );
-    seen?.(name, text, at);
+    seen?.(name, text, at, true);
     return text;
   });
-  seen?.(String(at.at(-1)), expanded, at);
+  seen?.(String(at.at(-1)), expanded, at, false);
   return expanded;
 }
 
@@ -49,8 +49,8 @@ const CARRIER =
 
 /** The policy with its variables read. The redactor is told of the credentials among its settings. */
 export function withVariables(written: Policy, redactor: Redactor): Policy {
-  return expandVariables(written, [], (name, text, at) => {
-    if (text.includes("{{") || !CARRIER.test(at.join("\0"))) return;
+  return expandVariables(written, [], (name, text, at, isVariable) => {
+    if (text.includes("{{") || !(isVariable ? at[0] !== "principal" : CARRIER.test(at.join("\0")))) return;
     for (const credential of credentialsIn(name, text)) redactor.add(credential, true);
   });
 }
