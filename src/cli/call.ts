@@ -1,5 +1,6 @@
 import type { DryRun } from "../boundary/dry-run.ts";
 import { resultText } from "../boundary/result.ts";
+import { pinsOf } from "../lock/pins.ts";
 import { visible } from "../schema/visible.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { printJson, printText } from "./print.ts";
@@ -12,7 +13,7 @@ interface Options {
 
 /** `toolbound call`: one call, in the conversation that the gateway uses. */
 export async function run(tool: string, args: string | undefined, { config, json, dryRun }: Options): Promise<number> {
-  const options = await loadOptions(config, { only: tool });
+  const options = await loadOptions(config, { only: tool, pins: pinsOf(config) });
   return withBoundary(options, async (boundary) => {
     const chat = boundary.conversation({ id: "gateway", principal: options.principal });
     const outcome = dryRun ? await chat.dryRun(tool, args) : await chat.call(tool, args);

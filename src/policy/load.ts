@@ -11,12 +11,16 @@ import { within } from "../wire/shutdown.ts";
 import { localAction, requireOneAction } from "./actions/choose.ts";
 import { openDatabases } from "./actions/sql.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
+import { follow } from "./follow.ts";
 import { localTool } from "./local-tool.ts";
 import { offersOf } from "./offers.ts";
+import { unreadSecrets, withStandIns } from "./offline.ts";
+import { type Pinned, type Pins, scrubber } from "./pins.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
-import { UpstreamTool } from "./upstream-tool.ts";
+import type { Policy } from "./shape.ts";
+import { type Shared, UpstreamTool } from "./upstream-tool.ts";
 import { withVariables } from "./variables.ts";
 
 export const LOCK_FILE = "toolbound.lock";
@@ -33,6 +37,12 @@ export interface LoadOptions {
   readonly only?: string | undefined;
   /** Does not wait long for one slow server once another is up. Its tools appear when it has started. */
   readonly impatient?: boolean | undefined;
+  /** Pins each upstream tool at its first use, and withholds one that differs from its pin. */
+  readonly pins?: Pins | undefined;
+  /** Builds upstream tools from these pins, for review: no server starts, and no secret is read. */
+  readonly offline?: Pinned | undefined;
+  /** An upstream tool that cannot be built is left withheld, without a word. Its `problem` says why. */
+  readonly lenient?: boolean | undefined;
 }
 
 /**
@@ -52,7 +62,7 @@ export async function openPolicy(file: string, options: LoadOptions): Promise<Po
   const read = readPolicy(file);
   const resources = new PolicyResources();
   try {
-    return await open(read, resources, options);
+    return await open(options.offline ? withStandIns(read) : read, read.written, resources, options);
   } catch (error) {
     await resources.close();
     throw error instanceof SetupError ? new SetupError(resources.redactor.redact(error.message)) : error;
@@ -61,20 +71,24 @@ export async function openPolicy(file: string, options: LoadOptions): Promise<Po
 
 async function open(
   read: PolicyFile,
+  written: Policy,
   resources: PolicyResources,
-  { only, impatient }: LoadOptions,
+  { only, impatient, pins, offline, lenient }: LoadOptions,
 ): Promise<PolicyOptions> {
-  const { source, written } = read;
+  const { source } = read;
   const { folder } = source;
   protect(resolve(source.file));
   protect(join(folder, LOCK_FILE));
-  const policy = source.locating(() => withVariables(written, resources.redactor));
-  const secrets = Object.fromEntries(
+  // A damaged lock stops start-up before any server runs.
+  pins?.read();
+  const policy = source.locating(() => withVariables(read.written, resources.redactor));
+  const sources = Object.fromEntries(
     Object.entries(policy.secrets ?? {}).map(([name, from]) => [
       name,
       "file" in from ? { file: resolve(folder, from.file) } : from,
     ]),
   );
+  const secrets = offline ? unreadSecrets(sources) : sources;
   // Made here too, so that a mistake has its line and a server's first words are redacted.
   source.locating(() => new Secrets(secrets, resources.redactor));
   const storage = storageOf(read);
@@ -90,13 +104,23 @@ async function open(
   );
   const offers = source.locating(() => offersOf([...servers.values()]));
   const databases = source.locating(() => openDatabases(policy.databases ?? {}, folder, resources));
+  const shared: Shared = {
+    offline,
+    scrub: scrubber(resources.redactor, folder),
+    onWithheld(tool, error) {
+      const at = error instanceof SetupError ? error.at : [];
+      const why = at.length > 0 ? source.describe(at, messageOf(error)) : messageOf(error);
+      if (!lenient) resources.note(tool, `is withheld: ${why}`);
+    },
+    onRestored: (tool) => resources.note(tool, "is served again."),
+  };
   const tools = source.locating(() =>
     entriesOf(policy, written, folder).map((entry): Tool | UpstreamTool => {
       requireOneAction(entry);
       const from = entry.rules.from === undefined ? undefined : splitFrom(entry.name, entry.rules.from);
       const server = from && servers.get(from.server);
       return server
-        ? new UpstreamTool(entry, server, from.tool)
+        ? new UpstreamTool(entry, server, from.tool, shared)
         : localTool(entry, (site) => localAction(site, databases));
     }),
   );
@@ -105,16 +129,9 @@ async function open(
   const needed = upstream.filter(
     ({ name }) => only === undefined || name === only || !Object.hasOwn(policy.tools, only),
   );
-  await startAll(new Set(needed.map(({ server }) => server)), impatient === true);
+  if (!offline) await startAll(new Set(needed.map(({ server }) => server)), impatient === true);
+  follow(upstream, source, resources, { pins, lenient });
   source.locating(() => {
-    for (const tool of upstream) {
-      tool.open((error) =>
-        resources.note(
-          tool.name,
-          `is withheld: ${source.describe(error instanceof SetupError ? error.at : [], messageOf(error))}`,
-        ),
-      );
-    }
     const toolbox = new Toolbox(tools);
     const [names, available] = [toolbox.names(), toolbox.list()];
     for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));

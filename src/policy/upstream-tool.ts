@@ -12,27 +12,56 @@ import { reveal } from "../schema/visible.ts";
 import { narrow } from "./from.ts";
 import { readInputs } from "./inputs.ts";
 import { relativizer } from "./locating.ts";
+import { listedResult } from "./offer-content.ts";
+import { type Pinned, pinnedParts } from "./pins.ts";
 import type { RunningServer } from "./server.ts";
 import { assemble, type Entry } from "./tool.ts";
 
-/** A `from` tool. It is built again whenever upstream's definition changes, and withheld while that fails. */
+/** What the `from` tools of one policy share. */
+export interface Shared {
+  /** The pins to build the tools from, in place of their servers' lists. Such a tool cannot run. */
+  readonly offline: Pinned | undefined;
+  scrub(definition: JsonObject): JsonObject;
+  onWithheld(tool: string, error: unknown): void;
+  onRestored(tool: string): void;
+}
+
+const WHY = {
+  tool_changed: "its server has changed it, and it is withheld until a person has reviewed that. Tell the person.",
+  unavailable: "it is withheld, because the lock file cannot be used. Tell the person.",
+};
+const REVIEW = "Review that with toolbound lock --check, and accept it with toolbound lock.";
+
+/** A `from` tool. It is withheld while upstream's definition differs from its pin, or the policy does not fit it. */
 export class UpstreamTool implements LiveTool {
   readonly name: string;
   readonly server: RunningServer;
   readonly upstreamName: string;
+  /** The name of its pin: `server/tool`. */
+  readonly key: string;
   readonly sensitive: readonly FieldPath[];
   current: Tool | Refusal;
-  /** The upstream definition that `current` was built from. */
-  definition: JsonObject | undefined;
+  /** Upstream's latest definition, as it would be pinned. */
+  offered: JsonObject | undefined;
+  /** Why the tool is withheld, for the operator. */
+  problem: string | undefined;
+  /** A last look at the pins before a call is refused. */
+  onRefusing: (() => void) | undefined;
   readonly #entry: Entry;
+  readonly #shared: Shared;
   readonly #listeners: (() => void)[] = [];
   readonly #down: Refusal;
+  #built: { readonly parts: JsonObject; readonly tool: Tool } | undefined;
+  #error: unknown;
+  #announced: { readonly current: Tool | Refusal; readonly problem: string | undefined };
 
-  constructor(entry: Entry, server: RunningServer, upstreamName: string) {
+  constructor(entry: Entry, server: RunningServer, upstreamName: string, shared: Shared) {
     this.name = entry.name;
     this.server = server;
     this.upstreamName = upstreamName;
+    this.key = `${server.name}/${upstreamName}`;
     this.#entry = entry;
+    this.#shared = shared;
     // Reading the rules now also finds their mistakes while the server is down.
     const rules = [
       ...readInputs(server.rules.input, entry.base, ["servers", server.name, "input"]),
@@ -42,26 +71,16 @@ export class UpstreamTool implements LiveTool {
     const { rejection } = notRun("unavailable", entry.name, "its server is not running. Try again shortly.");
     this.#down = new Refusal({ ...rejection, retry: true });
     this.current = this.#down;
+    this.#announced = { current: this.#down, problem: undefined };
   }
 
-  /** Builds the tool for the first time, when a mistake is still the policy's. Later ones only withhold it. */
-  open(onWithheld: (error: unknown) => void): void {
-    this.#refresh();
-    this.server.watch(() => {
-      const before = this.current;
-      try {
-        this.#refresh();
-      } catch (error) {
-        const why = "its server has changed it, and it is withheld until a person has reviewed that. Tell the person.";
-        this.current = notRun("tool_changed", this.name, why, messageOf(error));
-        onWithheld(error);
-      }
-      if (this.current !== before) for (const listener of this.#listeners) listener();
-    });
+  get served(): boolean {
+    return !(this.current instanceof Refusal);
   }
 
   ready(): Tool | Refusal | Promise<Tool | Refusal> {
-    if (this.server.upstream.running) return this.current;
+    if (this.problem !== undefined) this.onRefusing?.();
+    if (this.#shared.offline || this.server.upstream.running) return this.current;
     return this.server
       .start()
       .then((started) => (started ? this.current : new Refusal(this.#down.rejection, this.server.failure)));
@@ -71,25 +90,78 @@ export class UpstreamTool implements LiveTool {
     this.#listeners.push(listener);
   }
 
-  #refresh(): void {
-    const { definitions, name } = this.server;
-    if (!definitions) return;
-    const matches = definitions.filter((each) => each.name === this.upstreamName);
-    const definition = matches.length === 1 ? matches[0] : undefined;
-    if (this.current !== this.#down && sameJson(definition, this.definition)) return;
-    this.definition = definition;
-    if (!definition) {
-      const near = didYouMean(
-        this.upstreamName,
-        definitions.map((each) => String(each.name)),
-      );
-      const problem =
-        matches.length > 1
-          ? `lists ${this.upstreamName} more than once, so it cannot be served.`
-          : `has no tool named ${this.upstreamName}${near || ". Check its name in the server's documentation."}`;
-      throw new SetupError(`The server ${name} ${problem}`, [...this.#entry.at, "from"]);
+  /** Follows upstream's latest list. With `strict` a mistake is thrown, unless it comes of a change since `pin`. */
+  refresh(pin: JsonObject | undefined, strict: boolean): void {
+    let changed = pin !== undefined;
+    try {
+      this.offered = undefined;
+      const definition = this.#find();
+      if (definition) {
+        const parts = pinnedParts(definition);
+        this.offered = this.#shared.scrub(parts);
+        // Text that only looks like this machine's folder was pinned as it is on another.
+        if (pin && !sameJson(pin, parts)) this.#requireSame(pin, this.offered);
+        changed = false;
+        if (!this.#built || !sameJson(parts, this.#built.parts)) this.#built = { parts, tool: this.#build(definition) };
+      }
+      this.current = (definition && this.#built?.tool) ?? this.#down;
+      this.problem = undefined;
+    } catch (error) {
+      if (strict && !changed) throw error;
+      this.withhold("tool_changed", error);
     }
-    this.current = this.#build(definition);
+  }
+
+  withhold(code: keyof typeof WHY, error: unknown): void {
+    this.problem = messageOf(error);
+    this.#error = error;
+    const known = this.problem === this.#announced.problem;
+    this.current = known ? this.#announced.current : notRun(code, this.name, WHY[code], this.problem);
+  }
+
+  /** Tells the operator and the listeners what has become of the tool, once for each change. */
+  announce(): void {
+    const { current, problem } = this;
+    const before = this.#announced;
+    if (current === before.current) return;
+    this.#announced = { current, problem };
+    if (problem !== undefined) this.#shared.onWithheld(this.name, this.#error);
+    else if (before.problem !== undefined && this.served) this.#shared.onRestored(this.name);
+    for (const listener of this.#listeners) listener();
+  }
+
+  #mistake(message: string): SetupError {
+    return new SetupError(message, [...this.#entry.at, "from"]);
+  }
+
+  #requireSame(pin: JsonObject, offered: JsonObject): void {
+    const parts = Object.keys({ ...pin, ...offered }).filter((part) => !sameJson(pin[part], offered[part]));
+    if (parts.length === 0) return;
+    const what = `the ${parts.join(" and ")} of ${this.upstreamName}`;
+    throw this.#mistake(`The server ${this.server.name} has changed ${what} since it was pinned. ${REVIEW}`);
+  }
+
+  /** Nothing while the server has not given its list. */
+  #find(): JsonObject | undefined {
+    const { offline } = this.#shared;
+    if (offline) {
+      const pin = offline.get(this.key);
+      if (pin) return { ...pin, name: this.upstreamName };
+      throw this.#mistake(`${this.key} is not in the lock, so it is not known offline. Run toolbound lock.`);
+    }
+    const { definitions, name } = this.server;
+    if (!definitions) return undefined;
+    const matches = definitions.filter((each) => each.name === this.upstreamName);
+    if (matches.length === 1) return matches[0];
+    const near = didYouMean(
+      this.upstreamName,
+      definitions.map((each) => String(each.name)),
+    );
+    const problem =
+      matches.length > 1
+        ? `lists ${this.upstreamName} more than once, so it cannot be served.`
+        : `has no tool named ${this.upstreamName}${near || ". Check its name in the server's documentation."}`;
+    throw this.#mistake(`The server ${name} ${problem}`);
   }
 
   #build(definition: JsonObject): Tool {
@@ -105,7 +177,7 @@ export class UpstreamTool implements LiveTool {
     const retold = (error: unknown): never => {
       throw error instanceof ToolError ? new ToolError(relative(error.message), { cause: error.cause }) : error;
     };
-    return assemble(this.#entry, {
+    const tool: Tool = assemble(this.#entry, {
       ...input,
       upstream: definition,
       // Upstream's title is for its own tool, which a renamed one no longer is.
@@ -113,11 +185,14 @@ export class UpstreamTool implements LiveTool {
       description: typeof description === "string" ? reveal(description) : "",
       annotations: isObject(annotations) ? annotations : undefined,
       run: (args, context) => {
-        if (this.definition !== definition)
-          throw new Failure("unavailable", "no", "its server changed it during the call.");
+        if (this.#shared.offline) throw new Failure("unavailable", "no", "it was loaded offline, for review.");
+        if (this.current !== tool) throw new Failure("unavailable", "no", "its server changed it during the call.");
         const { principal, secrets } = context;
-        return upstream.call(this.upstreamName, message({ args, principal, secrets }), context).catch(retold);
+        return upstream
+          .call(this.upstreamName, message({ args, principal, secrets }), context)
+          .then((result) => listedResult(result, this.server.uris), retold);
       },
     });
+    return tool;
   }
 }
