@@ -4,11 +4,11 @@ import type { AuditOption } from "../audit/open.ts";
 import { auditOf, type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
 import { localPrincipal } from "../boundary/principal.ts";
 import { type LoadOptions, openPolicy, type PolicyOptions } from "../policy/load.ts";
-import { readPolicy, storageOf } from "../policy/read.ts";
+import { isModule, readPolicy, storageOf } from "../policy/read.ts";
 import { expandVariables } from "../policy/variables.ts";
 import { SetupError } from "../schema/setup-error.ts";
 
-export const isModule = (config: string): boolean => /\.[cm]?[jt]s$/.test(config);
+export { isModule };
 
 async function loadModule(config: string): Promise<PolicyOptions> {
   const exported: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href).catch((error) => {

@@ -57,6 +57,16 @@ command(
 );
 
 command(
+  program
+    .command("lock")
+    .description("accept the tools as they are now, in toolbound.lock")
+    .option("--check", "write nothing; say what was widened, narrowed, reworded or changed")
+    .option("--offline", "with --check: take upstream's tools from the lock, and start no server")
+    .addOption(json()),
+  async () => (await import("./lock.ts")).run,
+);
+
+command(
   program.command("approvals").description("list the calls that wait for approval").addOption(json()),
   async () => (await import("./approvals.ts")).run,
 );

@@ -19,6 +19,9 @@ export interface PolicyFile {
 const MOST_MISTAKES = 10;
 const STATE = ".toolbound";
 
+/** Whether `--config` names code, and not a policy. */
+export const isModule = (config: string): boolean => /\.[cm]?[jt]s$/.test(config);
+
 /** Reads a policy and checks its shape. It starts nothing, and needs no variable to be set. */
 export function readPolicy(file: string, text?: string): PolicyFile {
   if (text === undefined && !existsSync(file)) {

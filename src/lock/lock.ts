@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import type { BoundaryOptions } from "../boundary/boundary.ts";
+import { type LoadOptions, openPolicy } from "../policy/load.ts";
+import { isModule } from "../policy/read.ts";
+import { UpstreamTool } from "../policy/upstream-tool.ts";
+import { sameJson } from "../schema/fingerprint.ts";
+import { messageOf, SetupError } from "../schema/setup-error.ts";
+import type { Change } from "./change.ts";
+import { compareLocks } from "./compare.ts";
+import { EMPTY, lockFileOf, readLock, updateLock } from "./file.ts";
+import { pinnedIn } from "./pins.ts";
+import { type Snapshot, snapshotOf } from "./snapshot.ts";
+
+export type { Change, Verdict } from "./change.ts";
+
+export interface LockOptions {
+  /** When `config` is a module: its default export. It is left open. */
+  readonly options?: BoundaryOptions | undefined;
+}
+
+export interface CheckOptions extends LockOptions {
+  /** Takes upstream's definitions from the lock, so that no server starts and no secret is needed. */
+  readonly offline?: boolean | undefined;
+}
+
+/**
+ * How the tools of `config` differ from the `toolbound.lock` beside it. With no lock, every tool is new.
+ *
+ * @example
+ * expect(await checkLock("toolbound.yaml", { offline: true })).toEqual([]);
+ */
+export async function checkLock(config: string, { options, offline }: CheckOptions = {}): Promise<Change[]> {
+  const lock = readLock(lockFileOf(config)) ?? EMPTY;
+  return compareLocks(
+    lock,
+    await take(config, options, { lenient: true, offline: offline ? pinnedIn(config) : undefined }),
+  );
+}
+
+/**
+ * Accepts the tools of `config` as they are now, and gives what that changed in the lock.
+ *
+ * @example
+ * await writeLock("tools.js", { options: { tools: [getOrder], state: "memory" } });
+ */
+export async function writeLock(config: string, { options }: LockOptions = {}): Promise<Change[]> {
+  const file = lockFileOf(config);
+  const before = readLock(file) ?? EMPTY;
+  const snapshot = await take(config, options, {});
+  for (const [tool, problem] of snapshot.withheld)
+    throw new SetupError(`The lock was not written, because ${tool} cannot be served: ${problem}`);
+  const changes = compareLocks(before, snapshot);
+  try {
+    if (!existsSync(file) || !sameJson(before, snapshot.lock)) updateLock(file, () => snapshot.lock);
+  } catch (error) {
+    throw error instanceof SetupError ? error : new SetupError(`${file} cannot be written: ${messageOf(error)}`);
+  }
+  return changes;
+}
+
+/**
+ * The changes of each tool that has any, for tools that are already open. Those of the settings are under `""`.
+ *
+ * @example
+ * changesByTool("toolbound.yaml", await loadPolicy("toolbound.yaml")).get("read_document");
+ */
+export function changesByTool(config: string, options: BoundaryOptions): Map<string, Change[]> {
+  return byTool(compareLocks(readLock(lockFileOf(config)) ?? EMPTY, snapshotOf(config, options)));
+}
+
+export function byTool(changes: readonly Change[]): Map<string, Change[]> {
+  const groups = new Map<string, Change[]>();
+  for (const change of changes) groups.set(change.tool ?? "", [...(groups.get(change.tool ?? "") ?? []), change]);
+  return groups;
+}
+
+async function take(config: string, given: BoundaryOptions | undefined, how: LoadOptions): Promise<Snapshot> {
+  if (!given && isModule(config))
+    throw new SetupError(`${config} is a module. Import it, and pass its default export as options.`);
+  const options = given ?? (await openPolicy(config, how));
+  try {
+    for (const tool of options.tools) {
+      if (!(tool instanceof UpstreamTool) || tool.server.failure === undefined) continue;
+      const advice = how.lenient ? "Start it, or compare only the policy with --offline." : "The lock was not written.";
+      throw new SetupError(`The server ${tool.server.name} could not start, so its tools are not known. ${advice}`);
+    }
+    return snapshotOf(config, options);
+  } finally {
+    if (!given) await options.resources?.close();
+  }
+}

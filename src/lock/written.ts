@@ -1,0 +1,50 @@
+import { scryptSync } from "node:crypto";
+import { isAbsolute, posix, relative, resolve, sep } from "node:path";
+import { KIND } from "../kinds/kind.ts";
+import { credentialsIn } from "../policy/credentials.ts";
+import { mapStrings } from "../policy/strings.ts";
+import { expandVariables } from "../policy/variables.ts";
+import type { JsonObject, Path } from "../schema/json.ts";
+
+// What keeps one machine out of the lock: its folders, its variables and its credentials.
+
+const CARRIERS = new Set(["env", "headers", "url", "args", "exec", "http", "set", "state", "audit", "auth", "oauth"]);
+
+/** Rules with a short digest for each credential that is spelt out in them, so that a new one still shows. */
+export function withoutCredentials(rules: JsonObject): JsonObject {
+  let previous = "";
+  return mapStrings(rules, (text, at) => {
+    // In a command line, a value is named by the option before it, or by what stands before its equals sign.
+    const [, option, value = text] = /^([\w-]+)(?:=|: )(.+)/s.exec(text) ?? [];
+    const name = typeof at.at(-1) === "string" ? String(at.at(-1)) : previous.startsWith("-") ? previous : "";
+    previous = text;
+    if (!at.some((step) => CARRIERS.has(String(step)))) return text;
+    return [...credentialsIn(name, text), ...(option ? credentialsIn(option, value) : [])]
+      .filter((credential) => !/\$\{|\{\{/.test(credential))
+      .reduce(
+        (sofar, credential) =>
+          sofar.replaceAll(credential, `[credential ${scryptSync(credential, "toolbound.lock", 4).toString("hex")}]`),
+        text,
+      );
+  });
+}
+
+const isFolder = (at: Path): boolean => at.at(-1) === "under" && at.at(-2) === KIND;
+
+/** A schema with each folder relative to `base`, or as `inputs` write it, and with their variables for their values. */
+export function asWritten(schema: JsonObject, inputs: JsonObject, base: string): JsonObject {
+  const [texts, folders] = [new Map<string, string>(), new Map<string, string>()];
+  const placed = (at: Path, text: string): string =>
+    `${at.findLast((step) => typeof step === "string")?.replace("x-", "")} ${text}`;
+  mapStrings(inputs, (written, at) => {
+    const value = expandVariables(written, at);
+    if (value !== written) texts.set(placed(at, value), written);
+    if (at.at(-1) === "under" && (value !== written || isAbsolute(written))) folders.set(resolve(base, value), written);
+    return written;
+  });
+  return mapStrings(schema, (text, at) =>
+    isFolder(at)
+      ? (folders.get(text) ?? (relative(base, text).replaceAll(sep, posix.sep) || "."))
+      : (texts.get(placed(at, text)) ?? text),
+  );
+}
