@@ -1,0 +1,144 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import Ajv from "ajv";
+import addFormats from "ajv-formats";
+import { expect, test } from "vitest";
+import { toolbound } from "../command.js";
+import { listServer } from "../policy/setup.js";
+import { scratch } from "../scratch.js";
+
+const SERVER = join(import.meta.dirname, "../fixtures/list-server.js");
+const LIBRARY = new URL("../../dist/index.js", import.meta.url).href;
+
+const TOOLS = `{ "tools": [
+  { "name": "run",
+    "inputSchema": { "type": "object", "additionalProperties": false, "required": ["sql"],
+      "properties": {
+        "sql": { "type": "string" },
+        "page": { "$ref": "#/$defs/page" } },
+      "$defs": { "page": { "type": "object", "properties": {
+        "size": { "type": "integer" } } } } } }
+] }`;
+const FOUND = ["free-operation sql 5", "unbounded-number page.size 8"];
+
+const lint = (args, files, more) =>
+  toolbound(["lint", ...args], { cwd: scratch({ "tools.json": TOOLS, ...files }), ...more });
+const brief = ({ stdout }) =>
+  JSON.parse(stdout).findings.map(({ rule, field, line }) => [rule, field, line].filter(Boolean).join(" "));
+const policy = (rules, top = "") => ({
+  "toolbound.yaml": `version: 1\nservers:\n  up: { ${listServer()} }\ntools:\n  run:\n    from: up\n    effect: read\n${rules}${top}`,
+});
+const RAW = "    hide: [page]\n    input:\n      sql: { kind: raw, reason: The role can only read. }\n";
+
+test.each([
+  ["a clean file", ["tools.json"], {}],
+  ["a BOM and CRLF", ["tools.json"], { "tools.json": `\ufeff${TOOLS.replaceAll("\n", "\r\n")}` }],
+  ["several files", ["none.json", "tools.json"], { "none.json": "[]" }],
+  ["standard input", ["-"], {}],
+])("%s gives findings with their lines", async (_, args, files) => {
+  const result = await lint([...args, "--json"], files, { input: args[0] === "-" ? TOOLS : "" });
+  expect(brief(result)).toEqual(FOUND);
+  expect(result.status).toBe(1);
+});
+
+test("a live server follows --", async () => {
+  const result = await lint(["--json", "--", process.execPath, SERVER, "tools.json"]);
+  expect(brief(result)).toEqual(["free-operation sql", "unbounded-number page.size"]);
+});
+
+test("a policy's warnings have lines, and count with --strict", async () => {
+  const result = await lint(["--json"], policy(RAW));
+  expect([brief(result), result.status]).toEqual([["raw sql 10"], 0]);
+  expect((await lint(["--strict"], policy(RAW))).status).toBe(1);
+});
+
+test("a policy's silences are applied, and an unused one has its line", async () => {
+  const top =
+    "lint:\n  silence:\n    - { tool: run, rule: raw, reason: Agreed. }\n    - { tool: run, rule: open-map, reason: Old. }\n";
+  const result = await lint(["--json"], policy(RAW, top));
+  expect(brief(result)).toEqual(["unused-silence 14"]);
+  expect(JSON.parse(result.stdout).silenced).toMatchObject([{ rule: "raw", reason: "Agreed." }]);
+});
+
+test("a file silences the findings of a saved list", async () => {
+  const files = { "quiet.yaml": "silence:\n  - { tool: run, rule: free-operation, field: sql, reason: Read-only. }\n" };
+  const { status, stdout } = await lint(["tools.json", "--silence", "quiet.yaml"], files);
+  expect(stdout).toContain("0 errors and 1 warning in 1 tool; 1 silenced.");
+  expect(status).toBe(0);
+});
+
+test.each([
+  ["", "free-operation sql 5"],
+  ["    input:\n      sql: { type: string, pattern: select }\n", "free-operation sql 9"],
+])("a policy that a free operation stops gives a finding", async (rules, found) => {
+  const result = await lint(["--json"], policy(rules));
+  expect([brief(result), result.status]).toEqual([[found], 1]);
+});
+
+test.each([
+  ["note", ["unbounded-string note 3"], 0],
+  ["sql", ["free-operation sql 3"], 1],
+])("a module whose tool takes %s is linted, with its own silences", async (name, found, status) => {
+  const code = `import { defineTool } from "${LIBRARY}";
+const input = { type: "object", properties: { ${name}: { type: "string" } } };
+const tool = defineTool({ name: "drop_all", description: "", effect: "write", input, run() {} });
+export default { tools: [tool], state: "memory" };
+export const lint = { silence: [{ tool: "drop_all", rule: "unguarded-destructive", reason: "Scratch data." }] };`;
+  const result = await lint(["--json", "--config", "tools.mjs"], { "tools.mjs": code });
+  expect([brief(result), result.status]).toEqual([found, status]);
+});
+
+test.each([
+  [["gone.json"], {}, "gone.json cannot be read"],
+  [[], {}, "toolbound.yaml does not exist"],
+  [["--"], {}, "Name the server's command"],
+  [[], policy(`${RAW}    unscoped: 3\n`), "toolbound.yaml:11"],
+  [[], { ...policy(RAW), "tools.json": "not JSON" }, "run cannot be linted"],
+  [
+    ["tools.json", "--silence", "q.yaml"],
+    { "q.yaml": "silence:\n  - { tool: run, rule: raw }" },
+    "q.yaml:2: silence[0].reason",
+  ],
+])("%j cannot run", async (args, files, says) => {
+  const { status, stdout, stderr } = await lint(args, files);
+  expect(stderr).toContain(says);
+  expect([status, stdout]).toEqual([2, ""]);
+});
+
+test("many tools stay short, errors come first, and names cannot drive the terminal", async () => {
+  const inputSchema = { type: "object", properties: { owner: { type: "string" } } };
+  const tools = Array.from({ length: 117 }, (_, index) => ({
+    name: index ? `t${index}` : "a\u001b[2J\nb",
+    inputSchema,
+  }));
+  const files = { "tools.json": JSON.stringify(tools) };
+  const { stdout } = await lint(["tools.json"], files);
+  expect(stdout.match(/^\S.*/gm)).toEqual([
+    "error hidden-characters (1)",
+    "error open-root (117)",
+    "warning unbounded-string (117)",
+    "118 errors and 117 warnings in 117 tools.",
+  ]);
+  expect(stdout.split("\n").length).toBeLessThan(40);
+  expect(stdout).not.toContain("\u001b");
+  expect((await lint(["tools.json", "--all"], files)).stdout).toContain("in t116");
+});
+
+test("--sarif meets the SARIF 2.1.0 schema and points at lines", async () => {
+  // The schema is draft-04, of which only these two keys are foreign to this validator.
+  const { $schema, id, ...schema } = createRequire(import.meta.url)(
+    "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json",
+  );
+  const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(schema);
+  const args = ["--sarif", "my lists/a.json", "--", process.execPath, SERVER, "tools.json"];
+  const log = JSON.parse((await lint(args, { "my lists/a.json": TOOLS })).stdout);
+  expect(validate(log) || validate.errors).toBe(true);
+  expect(validate({ ...log, runs: [{ ...log.runs[0], results: [{}] }] })).toBe(false);
+  const [{ results, tool }] = log.runs;
+  expect(results).toHaveLength(4);
+  expect(tool.driver.rules[results[0].ruleIndex].id).toBe("free-operation");
+  expect(results[0].locations[0].physicalLocation).toEqual({
+    artifactLocation: { uri: "my%20lists/a.json" },
+    region: { startLine: 5, startColumn: 9 },
+  });
+});
