@@ -42,6 +42,7 @@ export const OPERATIONS: Readonly<Record<OperationCategory, { risk: string; reme
 export function freeOperations(
   root: JsonObject,
   categorize: (place: Field) => OperationCategory | undefined = ({ name }) => operationCategory(name),
+  places: readonly Field[] = fields(root),
 ): FreeOperation[] {
   const judges = new Map<OperationCategory, Judge>();
   const listed = holds(root, listsValues);
@@ -50,7 +51,7 @@ export function freeOperations(
   const settled = new Set<Field | undefined>();
   const reported = new Set<Field | undefined>();
   const found: FreeOperation[] = [];
-  for (const place of fields(root)) {
+  for (const place of places) {
     const ruledOut = place.parent && (place.path.at(-1) === ITEMS ? noList : noObject)(place.parent.schema);
     if (ruledOut || settled.has(place.parent) || listed(place.schema)) settled.add(place);
     // The items of a list and the values of a map bear its name, and one finding covers them.

@@ -1,3 +1,4 @@
+import { kindOf } from "../kinds/kind.ts";
 import type { OperationCategory } from "../kinds/operations.ts";
 import { draftCategory, isIdentifier, type Setting } from "../policy/draft-category.ts";
 import type { Field } from "../schema/fields.ts";
@@ -70,7 +71,9 @@ const DATABASE = /mongo|\bsql|postgres/i;
  *
  *     categoryOf(root, place, tool); // "sql" for `input`, described as "The SQL statement to run"
  */
-export function categoryOf(root: JsonObject, place: Field, tool: Setting): OperationCategory | undefined {
+export function categoryOf(root: JsonObject, place: Field, setting: Setting): OperationCategory | undefined {
+  // An author who declares text has said that it is prose, which a word in the tool's description does not outweigh.
+  const tool = isText(root, place) ? { ...setting, description: "" } : setting;
   const named = draftCategory(root, place, tool);
   const about = aboutOf(root, place, tool);
   if (named) return DENIALS[named]?.test(about) || isIdentifier(root, place, tool) ? undefined : named;
@@ -78,6 +81,10 @@ export function categoryOf(root: JsonObject, place: Field, tool: Setting): Opera
   if (CONDITIONS.has(place.name) && DATABASE.test(`${about} ${tool.name} ${tool.description}`)) return "sql";
   if (about !== "") return SIGNS.find(([, sign]) => sign.test(about))?.[0];
   return ENDS.has(place.name) && wordsOf(tool.name).some((word) => FILES.has(word)) ? "path" : undefined;
+}
+
+export function isText(root: JsonObject, place: Field): boolean {
+  return nodesOf(root, place.schema).some((node) => kindOf(node)?.kind === "text");
 }
 
 /** The start of a place's description. Items and values go by that of their list or map. */

@@ -5,7 +5,6 @@ import type { LiveTool } from "../boundary/toolbox.ts";
 import { LINT_SCHEMA, type Silence } from "../policy/silence.ts";
 import { requireKnownKeys, requireShape } from "../schema/declared.ts";
 import type { Json } from "../schema/json.ts";
-import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { listedIn } from "./definitions.ts";
 import { writeFix } from "./fix.ts";
@@ -56,9 +55,8 @@ export function lint(source: Lintable, options: LintOptions = {}): Finding[] {
 
 /** `lint`, with positions and with what was silenced. */
 export function review(targets: readonly Target[], { silence = [], positionOf }: Silences = {}): Report {
-  const outlined = targets.map((target) => ({ ...target, args: new Outline(target.subject.schema) }));
   const all = RULES.flatMap(({ id, severity, why, check }) =>
-    outlined.flatMap(({ subject, args, positionOf }) =>
+    targets.flatMap(({ subject, positionOf }) =>
       check(subject).map(
         (problem): Finding => ({
           rule: id,
@@ -67,7 +65,7 @@ export function review(targets: readonly Target[], { silence = [], positionOf }:
           ...(problem.place && { field: problem.place.field }),
           message: problem.message,
           why,
-          fix: writeFix(problem, args, isFromCode(subject)),
+          fix: writeFix(problem, subject.args, isFromCode(subject)),
           ...positionOf?.(problem),
         }),
       ),

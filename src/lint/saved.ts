@@ -23,7 +23,12 @@ export function savedTargets(file: string, text = readText(file)): Target[] {
     new SetupError(`${file}:${positionAt(offset).line}: ${message}`);
 
   const errors: ParseError[] = [];
-  const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true });
+  let tree: Node | undefined;
+  try {
+    tree = jsonc.parseTree(text, errors, { allowTrailingComma: true });
+  } catch {
+    throw mistake(0, "This is nested too deeply to be a list of tools.");
+  }
   if (errors[0] || !tree) {
     const cause = errors[0] ? wordsOf(jsonc.printParseErrorCode(errors[0].error)).join(" ") : "it is empty";
     throw mistake(errors[0]?.offset ?? 0, `This is not JSON (${cause}). A policy or a module is named with --config.`);

@@ -8,6 +8,7 @@ import { type Field, fields } from "../schema/fields.ts";
 import { holds, nodesOf, typesOf } from "../schema/holds.ts";
 import { isObject, type Json, type JsonObject } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
+import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { categoryOf } from "./category.ts";
 
@@ -21,8 +22,11 @@ export interface Subject {
   /** Normalised. It has no fields if the schema is broken. */
   readonly schema: JsonObject;
   readonly broken?: string;
+  readonly args: Outline;
   readonly fields: readonly Field[];
   readonly operations: readonly FreeOperation[];
+  /** The places of `operations`. */
+  readonly free: ReadonlySet<Field>;
   /** Absent for a bare definition, which has no rules around it. */
   readonly tool?: Tool;
 }
@@ -43,7 +47,7 @@ export function fromDefinition(definition: JsonObject): Subject {
     return { ...outside, ...survey(enforceable(definition.inputSchema), name, description) };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    return { ...outside, broken: error.message, schema: { additionalProperties: false }, fields: [], operations: [] };
+    return { ...outside, broken: error.message, ...survey({ additionalProperties: false }, name, description) };
   }
 }
 
@@ -56,15 +60,14 @@ function enforceable(written: Json | undefined): JsonObject {
   return schema;
 }
 
-function survey(
-  schema: JsonObject,
-  name: string,
-  description: string,
-): Pick<Subject, "schema" | "fields" | "operations"> {
-  const operations = freeOperations(schema, (place) =>
-    categoryOf(schema, place, { name, description, inFolder: false }),
-  );
-  return { schema, fields: fields(schema), operations };
+type Survey = Pick<Subject, "schema" | "args" | "fields" | "operations" | "free">;
+
+function survey(schema: JsonObject, name: string, description: string): Survey {
+  const places = fields(schema);
+  const tool = { name, description, inFolder: false };
+  const operations = freeOperations(schema, (place) => categoryOf(schema, place, tool), places);
+  const free = new Set(operations.map(({ place }) => place));
+  return { schema, args: new Outline(schema), fields: places, operations, free };
 }
 
 /** The places that may hold one of `types`, and where a value can escape every node that passes `binds`. */
@@ -83,7 +86,7 @@ export function namedTypes({ schema }: Subject, place: Field): string[] {
 
 /** Whether an error already covers this place, or the list or map that it is in. */
 export function isOperation(subject: Subject, place: Field): boolean {
-  if (subject.operations.some(({ field }) => field === place.field)) return true;
+  if (subject.free.has(place)) return true;
   return !!place.parent && typeof place.path.at(-1) !== "string" && isOperation(subject, place.parent);
 }
 

@@ -1,4 +1,5 @@
 import { OPERATIONS } from "../../kinds/operations.ts";
+import { isText } from "../category.ts";
 import { remedyFor } from "../remedies.ts";
 import type { Rule } from "../rule.ts";
 import { stringsAt } from "../subject.ts";
@@ -11,9 +12,10 @@ export const freeOperation: Rule = {
     subject.operations
       // With a pattern it is loose-pattern's.
       .filter(({ place, shape }) => shape === "map" || stringsAt(subject, place, "pattern").length === 0)
-      .map((operation) => ({
-        place: operation.place,
-        message: `${operation.field} is a free ${operation.shape}, so a model could ${OPERATIONS[operation.category].risk}.`,
-        fix: remedyFor(operation),
-      })),
+      .map((operation) => {
+        const { place, field, shape, category } = operation;
+        const what = isText(subject.schema, place) ? "declared as text but described as more" : `a free ${shape}`;
+        const message = `${field} is ${what}, so a model could ${OPERATIONS[category].risk}.`;
+        return { place, message, fix: remedyFor(operation) };
+      }),
 };

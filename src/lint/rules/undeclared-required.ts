@@ -1,6 +1,5 @@
 import type { Field } from "../../schema/fields.ts";
-import { childFinder } from "../../schema/fields.ts";
-import { Outline } from "../../schema/outline.ts";
+import { nodesOf } from "../../schema/holds.ts";
 import { didYouMean } from "../../schema/suggest.ts";
 import { names } from "../../schema/walk.ts";
 import type { Problem, Rule } from "../rule.ts";
@@ -9,12 +8,11 @@ export const undeclaredRequired: Rule = {
   id: "undeclared-required",
   severity: "warning",
   why: "Once its object is closed, the name can be neither sent nor left out, so no such call can pass.",
-  check({ schema, fields }) {
-    const childrenOf = childFinder(schema);
+  check({ schema, args, fields }) {
     const inObject = (place?: Field): Problem[] => {
-      const outline = new Outline(schema, place?.schema, childrenOf);
-      const required = new Set(outline.nodes().flatMap((node) => names(node.required)));
+      const required = new Set(nodesOf(schema, place?.schema ?? schema).flatMap((node) => names(node.required)));
       if (required.size === 0) return [];
+      const outline = args.find(place?.path ?? [], []);
       const keys = outline.keys();
       const isMap = outline.nodes().some((node) => node.patternProperties || (place && node.additionalProperties));
       if (isMap || (place && keys.length === 0 && !outline.always((node) => node.additionalProperties === false)))
