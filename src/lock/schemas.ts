@@ -1,6 +1,6 @@
 import { type FieldPath, formatPath, ITEMS, VALUES } from "../schema/field-path.ts";
 import { sameJson } from "../schema/fingerprint.ts";
-import { isObject, type JsonObject, own } from "../schema/json.ts";
+import { isObject, type Json, type JsonObject, own } from "../schema/json.ts";
 import { HOLDERS, IN_PLACE, isSchema, listed, named, resolveRef, type Schema } from "../schema/walk.ts";
 import { type Change, keysOf, told, type Verdict } from "./change.ts";
 import { compareKeyword } from "./keywords.ts";
@@ -40,6 +40,9 @@ export function compareSchemas(before: JsonObject, after: JsonObject, field: Fie
   return comparison.changes;
 }
 
+const childrenOf = (setting: Json): Map<string | number, Schema> =>
+  new Map<string | number, Schema>(Array.isArray(setting) ? listed(setting).entries() : named(setting));
+
 class Comparison {
   readonly changes: Change[] = [];
   readonly #before: JsonObject;
@@ -57,7 +60,7 @@ class Comparison {
     if (before !== false && after === false) this.#say(outer, "narrowed", "is no longer accepted");
     if (before === false || after === false) return;
     const [old, now] = [before === true ? {} : before, after === true ? {} : after];
-    const place = {
+    const place: Place = {
       ...outer,
       counted: outer.counted || (old.unevaluatedProperties ?? old.unevaluatedItems) !== undefined,
     };
@@ -105,7 +108,7 @@ class Comparison {
   #holder(keyword: string, old: JsonObject, now: JsonObject, outer: Place): void {
     const [before, after] = [old[keyword], now[keyword]];
     const step = own(STEPS, keyword);
-    const place = {
+    const place: Place = {
       field: step === undefined ? outer.field : [...outer.field, step],
       reversible: outer.reversible || REVERSIBLE.has(keyword),
       counted: outer.counted && IN_PLACE.has(keyword),
@@ -123,9 +126,9 @@ class Comparison {
       if (isSchema(before) && isSchema(after)) this.nodes(before, after, place);
       else unsure();
     } else {
-      const [was, is] = [new Map(Object.entries(before ?? {})), new Map(Object.entries(after ?? {}))];
+      const [was, is] = [childrenOf(before), childrenOf(after)];
       if (was.size !== is.size || [...was.keys()].some((key) => !is.has(key))) unsure();
-      else for (const [key, child] of was) this.nodes(child, is.get(key), place);
+      else for (const [key, child] of was) this.nodes(child, is.get(key) ?? true, place);
     }
   }
 

@@ -21,9 +21,10 @@ export function follow(
       for (const tool of tools) source.locating(() => tool.refresh(pinned.get(tool.key), strict));
       // Only what could be served is pinned, and all of it in one write.
       waiting = tools.filter((tool) => tool.served && !pinned.has(tool.key));
-      if (!pins || waiting.length === 0) return;
-      const added = pins.add(new Map(waiting.map(({ key, offered = {} }) => [key, offered])));
-      for (const tool of waiting) tool.refresh(added.get(tool.key), false);
+      if (pins && waiting.length > 0) {
+        const added = pins.add(new Map(waiting.map(({ key, offered = {} }) => [key, offered])));
+        for (const tool of waiting) tool.refresh(added.get(tool.key), false);
+      }
     } catch (error) {
       if (strict) throw error;
       for (const tool of waiting) tool.withhold("unavailable", error);
