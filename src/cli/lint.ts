@@ -1,8 +1,6 @@
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { pathToFileURL } from "node:url";
-import { type Report, review, type Silences, subjectsOf, type Target } from "../lint/lint.ts";
+import { review, subjectsOf, type Target } from "../lint/lint.ts";
 import { toSarif } from "../lint/sarif.ts";
 import { savedTargets } from "../lint/saved.ts";
 import { forPerson } from "../lint/terminal.ts";
@@ -15,6 +13,7 @@ interface Flags {
   readonly sarif?: boolean;
   readonly strict?: boolean;
   readonly all?: boolean;
+  readonly offline?: boolean;
   readonly silence?: string;
 }
 
@@ -32,7 +31,7 @@ export async function run(operands: string[], flags: Flags): Promise<number> {
   const report =
     files.length > 0 || command
       ? review(await targetsIn(files, command), silences)
-      : await reviewConfig(flags.config, silences);
+      : await (await import("./lint-config.ts")).reviewConfig(flags, silences);
   if (flags.sarif) printJson(toSarif(report.findings, version));
   else if (flags.json) printJson(report);
   else printText(forPerson(report, flags.all));
@@ -65,41 +64,4 @@ async function liveTargets(words: string[]): Promise<Target[]> {
   } finally {
     await upstream.close();
   }
-}
-
-async function reviewConfig(config: string, more: Silences | undefined): Promise<Report> {
-  const [{ isModule, loadOptions }, { moduleDeclarations, policyDeclarations, stoppedAt }] = await Promise.all([
-    import("./config.ts"),
-    import("../lint/declared.ts"),
-  ]);
-  const policy = isModule(config) ? undefined : policyDeclarations(config);
-  let options: Awaited<ReturnType<typeof loadOptions>>;
-  try {
-    options = await loadOptions(config);
-  } catch (error) {
-    const findings = stoppedAt(messageOf(error), policy ?? moduleDeclarations(config));
-    if (findings.length === 0) throw error;
-    console.error("Start-up stops at this tool. The other tools and rules are checked once it is fixed.");
-    return { tools: 1, findings, silenced: [] };
-  }
-  try {
-    const { silences, positionOf } =
-      policy ?? moduleDeclarations(config, (await import(pathToFileURL(resolve(config)).href)).lint);
-    const targets = subjectsOf(options).map(
-      (subject): Target => ({
-        subject,
-        positionOf: ({ place, key }) => positionOf(subject.name, place ? ["input", place.field] : key ? [key] : []),
-      }),
-    );
-    return review(targets, more ? joined(silences, more) : silences);
-  } finally {
-    await options.resources?.close();
-  }
-}
-
-function joined({ silence = [], positionOf }: Silences, more: Silences): Silences {
-  return {
-    silence: [...silence, ...(more.silence ?? [])],
-    positionOf: (index) => (index < silence.length ? positionOf?.(index) : more.positionOf?.(index - silence.length)),
-  };
 }

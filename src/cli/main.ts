@@ -99,6 +99,7 @@ command(
     .description("review the policy's tools, saved tool lists, or a live server")
     .argument("[source...]", "saved tool lists (- is standard input), or a server's command after --")
     .option("--strict", "exit 1 on warnings too")
+    .option("--offline", "start no server: take upstream definitions from the lock file")
     .option("--all", "list every finding, however many")
     .option("--silence <file>", "findings to accept, each with its reason")
     .addOption(new Option("--sarif", "print SARIF 2.1.0").conflicts("json"))

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import Ajv from "ajv";
@@ -73,6 +74,25 @@ test.each([
 ])("a policy that a free operation stops gives a finding", async (rules, found) => {
   const result = await lint(["--json"], policy(rules));
   expect([brief(result), result.status]).toEqual([[found], 1]);
+});
+
+test("every stopped tool is reported, beside the findings of the others", async () => {
+  const more = "  again: { from: up/run, effect: read }\n  third: { from: up/run, effect: read }\n";
+  const result = await lint(["--json"], policy(RAW, more));
+  expect(brief(result)).toEqual(["free-operation sql 11", "free-operation sql 12", "raw sql 10"]);
+});
+
+test("a free operation in a tool of the policy's own is a finding", async () => {
+  const own =
+    "  own:\n    effect: read\n    description: Runs.\n    input:\n      cmd: { type: string }\n    exec: [ls]\n";
+  expect(brief(await lint(["--json"], policy(RAW, own)))).toEqual(["free-operation cmd 15"]);
+});
+
+test("--offline lints the locked tools while their server cannot start", async () => {
+  const cwd = scratch({ "tools.json": TOOLS, ...policy(RAW) });
+  await toolbound(["lock"], { cwd });
+  rmSync(join(cwd, "tools.json"));
+  expect(brief(await toolbound(["lint", "--offline", "--json"], { cwd }))).toEqual(["raw sql 10"]);
 });
 
 test.each([
