@@ -51,7 +51,9 @@ command(
   program
     .command("schema")
     .description("print exactly what the model receives")
-    .addOption(new Option("--for <api>", "whose form to print").choices(["mcp"]).default("mcp"))
+    .addOption(
+      new Option("--for <api>", "whose form to print").choices(["mcp", "openai", "anthropic", "gemini"]).default("mcp"),
+    )
     .addOption(json().hideHelp()),
   async () => (await import("./schema.ts")).run,
 );

@@ -1,14 +1,23 @@
+import type { Conversation } from "../boundary/conversation.ts";
 import { advertise } from "../doors/advertise.ts";
+import { anthropic, gemini, openaiResponses } from "../providers.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { printJson } from "./print.ts";
 
+const FORMS = {
+  mcp: (chat: Conversation) => ({ tools: chat.tools().map((tool) => advertise(tool)) }),
+  openai: (chat: Conversation) => openaiResponses(chat).tools,
+  anthropic: (chat: Conversation) => anthropic(chat).tools,
+  gemini: (chat: Conversation) => gemini(chat).tools,
+};
+
 /** `toolbound schema`: exactly what the model receives. */
-export async function run({ config }: { config: string }): Promise<number> {
+export async function run({ config, for: api }: { config: string; for: keyof typeof FORMS }): Promise<number> {
   const options = await loadOptions(config);
   return withBoundary(options, (boundary) => {
-    const tools = boundary.conversation({ principal: options.principal }).tools();
-    printJson({ tools: tools.map((tool) => advertise(tool)) });
+    const chat = boundary.conversation({ principal: options.principal });
+    printJson(FORMS[api](chat));
     // A server that could not start has said so, and the list is not whole.
-    return tools.length === options.tools.length ? 0 : 2;
+    return chat.tools().length === options.tools.length ? 0 : 2;
   });
 }

@@ -33,7 +33,7 @@ function branchesOf(setting: Json): JsonObject[] {
   });
 }
 
-const propertiesOf = (node: JsonObject): JsonObject => (isObject(node.properties) ? node.properties : {});
+export const propertiesOf = (node: JsonObject): JsonObject => (isObject(node.properties) ? node.properties : {});
 const requiredOf = (node: JsonObject): string[] => names(node.required);
 const othersOf = (node: JsonObject): Json => (node.patternProperties ? true : (node.additionalProperties ?? true));
 
@@ -72,7 +72,8 @@ function either(choices: Json[]): Schema {
   return { ...(all.every((value) => typeof value === "string") && { type: "string" }), enum: all, ...described };
 }
 
-function valuesOf(schema: Json | undefined): Json[] {
+/** The values that a schema lists; none if it has no `enum` or `const`. */
+export function valuesOf(schema: Json | undefined): Json[] {
   if (!isObject(schema)) return [];
   return schema.const !== undefined ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : [];
 }

@@ -16,7 +16,8 @@ export function portable(normalized: JsonObject): JsonObject {
   return finish(flatten(inline(normalized)));
 }
 
-function finish(node: JsonObject): JsonObject {
+/** An inlined schema with its kinds and notes put into words. */
+export function finish(node: JsonObject): JsonObject {
   const { [KIND]: _kind, [NOTES]: _notes, ...plain } = mapSubschemas(node, finishChild);
   const kind = kindOf(node);
   if (

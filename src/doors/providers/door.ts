@@ -1,0 +1,50 @@
+import type { CallOptions } from "../../boundary/chat.ts";
+import type { Conversation } from "../../boundary/conversation.ts";
+import type { Outcome } from "../../boundary/rejection.ts";
+import type { Tool } from "../../boundary/tool.ts";
+import { Outline } from "../../schema/outline.ts";
+import { type Form, formsFor, type Provider } from "./forms.ts";
+
+/** A conversation in the shapes of one provider's API. */
+export interface ProviderTools<Definition, Call, Result> {
+  /** The request's `tools`. Read it for each request: it follows an upstream that changes. */
+  readonly tools: Definition[];
+  /** Makes the model's call, and gives the result to send back. A bad call is a result too, never an exception. */
+  answer(call: Call, options?: CallOptions): Promise<Result>;
+}
+
+/** How one API writes tools, calls and results. */
+export interface Api<Definition, Call, Result> {
+  readonly provider: Provider;
+  define(forms: Form[]): Definition[];
+  /** The arguments are JSON text in some APIs, and a value in others. */
+  read(call: Call): { name: string; text?: string; value?: unknown };
+  write(outcome: Outcome, call: Call): Result;
+}
+
+export function openDoor<Definition, Call, Result>(
+  chat: Conversation,
+  api: Api<Definition, Call, Result>,
+): ProviderTools<Definition, Call, Result> {
+  // A tool that is withheld later keeps its entry, so that a call to it is told why.
+  const known = new Map<string, Tool>();
+  const list = (): Form[] => {
+    const forms = formsFor(chat.tools(), api.provider);
+    for (const { name, tool } of forms) known.set(name, tool);
+    return forms;
+  };
+  return {
+    get tools() {
+      return api.define(list());
+    },
+    async answer(call, options) {
+      const { name, text, value } = api.read(call);
+      if (!known.has(name) || text === "") list();
+      const tool = known.get(name);
+      const absent = text === "" && tool !== undefined && new Outline(tool.schema).keys().length === 0;
+      // A string in the place of a value would be read as JSON text, and so be repaired.
+      const args = absent ? undefined : (text ?? (typeof value === "string" ? JSON.stringify(value) : value));
+      return api.write(await chat.call(tool?.name ?? name, args, options), call);
+    },
+  };
+}

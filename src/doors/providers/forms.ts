@@ -1,0 +1,87 @@
+import type { Tool } from "../../boundary/tool.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import { cut } from "../../schema/visible.ts";
+import { portable } from "../portable/portable.ts";
+import { capPassed, REQUEST_CAPS, type Size, sizeOf, TOOL_CAPS } from "./caps.ts";
+import { DIALECTS, type Provider } from "./dialects.ts";
+import { oddKeys, withItems, withoutOddKeys } from "./lenient.ts";
+import { nameFor } from "./names.ts";
+import { strictForm } from "./strict.ts";
+
+export type { Provider };
+
+/** One tool as one provider is told of it. */
+export interface Form {
+  readonly tool: Tool;
+  /** The tool's own name, unless the provider refuses that. */
+  readonly name: string;
+  readonly description: string;
+  readonly schema: JsonObject;
+  readonly strict: boolean;
+  /** Why it is not strict. */
+  readonly why?: string;
+}
+
+interface Draft {
+  readonly schema: JsonObject;
+  readonly size: Size;
+  readonly why: string | undefined;
+}
+
+const drafts: Record<Provider, WeakMap<Tool, Draft>> = {
+  openai: new WeakMap(),
+  anthropic: new WeakMap(),
+  gemini: new WeakMap(),
+};
+
+/**
+ * The tools of one request in a provider's form, in the order given. Each is strict if it can be; under a cap on the
+ * whole request, writes get their places first.
+ *
+ *     formsFor(chat.tools(), "openai"); // [{ tool, name, description, schema, strict: true }, …]
+ */
+export function formsFor(tools: readonly Tool[], provider: Provider): Form[] {
+  const crowded = crowdedOut(tools, provider);
+  const taken = new Set(tools.map(({ name }) => name));
+  return tools.map((tool) => {
+    const draft = draftOf(tool, provider);
+    const why = draft.why ?? crowded.get(tool);
+    // Gemini has no switch: every tool is in its dialect, which can also say "any value".
+    const schema = why && provider !== "gemini" ? lenientForm(tool, provider) : structuredClone(draft.schema);
+    const name = nameFor(tool.name, provider, taken);
+    return { tool, name, description: tool.description, schema, strict: !why, ...(why && { why }) };
+  });
+}
+
+function draftOf(tool: Tool, provider: Provider): Draft {
+  let draft = drafts[provider].get(tool);
+  if (draft) return draft;
+  const { schema, why } = strictForm(tool.schema, DIALECTS[provider]);
+  const size = sizeOf(schema);
+  const [odd] = provider === "anthropic" ? oddKeys(schema) : [];
+  const cap = capPassed([size], TOOL_CAPS[provider] ?? REQUEST_CAPS[provider]);
+  const named = odd === undefined ? undefined : `${cut(odd, 200)} has a name that the provider refuses`;
+  draft = { schema, size, why: why ?? named ?? (cap && `it has more than ${cap}`) };
+  drafts[provider].set(tool, draft);
+  return draft;
+}
+
+function crowdedOut(tools: readonly Tool[], provider: Provider): Map<Tool, string> {
+  const reasons = new Map<Tool, string>();
+  const caps = REQUEST_CAPS[provider];
+  if (!caps) return reasons;
+  const placed: Size[] = [];
+  for (const tool of tools.toSorted((a, b) => Number(a.effect === "read") - Number(b.effect === "read"))) {
+    const { size, why } = draftOf(tool, provider);
+    if (why) continue;
+    const cap = capPassed([...placed, size], caps);
+    if (cap) reasons.set(tool, `with it, a request would have more than ${cap}`);
+    else placed.push(size);
+  }
+  return reasons;
+}
+
+function lenientForm(tool: Tool, provider: Provider): JsonObject {
+  const schema = structuredClone(portable(tool.schema));
+  return provider === "anthropic" ? withoutOddKeys(schema) : withItems(schema);
+}
