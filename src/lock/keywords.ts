@@ -115,7 +115,11 @@ export function compareKeyword(keyword: string, before: JsonObject, after: JsonO
   if (old === undefined || !Array.isArray(values) || !SETTINGS.has(keyword) || keyword.endsWith("Contains"))
     return found;
   // A bound that gave way to a list of values within it has not been loosened.
-  const check = compile({ [keyword]: old });
-  const kept = values.every((value) => check(value).length === 0);
-  return found.map((one) => (kept && one.verdict !== "narrowed" ? { ...one, verdict: "reworded" } : one));
+  const allMeet = (node: JsonObject): boolean => {
+    const check = compile(node);
+    return values.every((value) => check(value).length === 0);
+  };
+  if (!allMeet({ [keyword]: old })) return found;
+  const verdict = now === undefined || allMeet({ [keyword]: now }) ? "reworded" : "narrowed";
+  return found.map((one) => (one.verdict === "narrowed" ? one : { ...one, verdict }));
 }
