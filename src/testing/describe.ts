@@ -16,7 +16,8 @@ export function describeTests({ tools, cases, seed }: TestReport): string {
   const findings = tools.flatMap((tool) => tool.findings);
   const calls = tools.reduce((sum, tool) => sum + tool.calls, 0);
   const generated = `${counted(tools.length, "tool")}, ${counted(calls, "changed call")}, ${counted(findings.length, "finding")}`;
-  const kept = cases.length > 0 ? ` ${cases.length - failed.length} of ${counted(cases.length, "case")} passed.` : "";
+  const kept =
+    cases.length > 0 ? ` ${cases.length - failed.length} of ${counted(cases.length, "case")} passed.` : " No cases.";
   const lines = [...tools.flatMap(toolLines), ...failed.flatMap(caseLines), ...fixLines(findings)];
   return [...lines, "", `${generated} (seed ${seed}).${kept}`].map(visible).join("\n");
 }

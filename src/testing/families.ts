@@ -16,6 +16,7 @@ const CLOSE = "List its values in an enum, or give it the kind slug or an anchor
 const PROSE = "If it is prose, give it the kind text.";
 const CYRILLIC = new Map([..."aceopxyABCEHKMOPTX"].map((letter, at) => [letter, "асеорхуАВСЕНКМОРТХ".charAt(at)]));
 
+const beforeQuery = (passing: string): string => passing.replace(/[?#].*/s, "");
 const originOf = (passing: string): string => /^https?:\/\/[^/?#]+/.exec(passing)?.[0] ?? "https://example.com";
 
 export const FAMILIES: readonly Family[] = [
@@ -24,7 +25,13 @@ export const FAMILIES: readonly Family[] = [
     fix: `If it names a file, give it the kind path or fileId. ${PROSE}`,
     rows: [
       {
-        values: (passing) => [`../${passing}`, `${passing}/../../${passing}`, `..\\${passing}`, "../x", `~/${passing}`],
+        values: (passing) => [
+          `../${passing}`,
+          `${beforeQuery(passing)}/../../${passing}`,
+          `..\\${passing}`,
+          "../x",
+          `~/${passing}`,
+        ],
         ordinary: ["text"],
       },
       { values: () => ["..", "/no-such-folder/x", "C:\\x"], ordinary: ["text"] },
@@ -92,6 +99,7 @@ export const FAMILIES: readonly Family[] = [
         values: (passing) => [
           passing.replace(/[aceopxyABCEHKMOPTX]/, (letter) => CYRILLIC.get(letter) ?? letter),
           passing.replace(/[A-Za-z\d]/, (narrow) => String.fromCharCode(narrow.charCodeAt(0) + 0xfee0)),
+          `${passing}\u0430`,
         ],
         ordinary: NAMES,
       },

@@ -9,7 +9,7 @@ import { conjuncts, listed, named, names, type Schema } from "../schema/walk.ts"
 export type Form = readonly JsonObject[];
 
 /** Past this many, the remaining unions are left undecided. Such a form promises less, so nothing false is expected. */
-const MOST_FORMS = 256;
+const MOST_FORMS = 1_000;
 const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"];
 const ONE_TYPE = new Map(TYPES.map((type): [string, JsonObject] => [type, { type }]));
 
@@ -23,7 +23,7 @@ export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
     const form = [...new Set(parts.flatMap((part) => conjuncts(root, [part])))];
     if (typesIn(form).length === 0) continue;
     const choice = form.flatMap(choicesOn)[decided];
-    if (!choice || pending.length + choice.length > MOST_FORMS) forms.push(...byType(form));
+    if (!choice || pending.length > MOST_FORMS) forms.push(...byType(form));
     else for (const branch of choice) pending.push({ parts: [...parts, ...branch], decided: decided + 1 });
   }
   return forms;
@@ -76,11 +76,20 @@ export const keysIn = (form: Form): string[] => [
   ...new Set(form.flatMap(({ properties }) => named(properties).map(([key]) => key))),
 ];
 
+const members = new WeakMap<Form, Map<string | number, Form[]>>();
+
 /** The forms of one member or item. There are none if it may not be there. */
 export function formsAt(root: JsonObject, form: Form, step: string | number): Form[] {
+  const known = members.get(form) ?? new Map<string | number, Form[]>();
+  const forms = known.get(step) ?? formsOf(root, schemasAt(form, step));
+  members.set(form, known.set(step, forms));
+  return forms;
+}
+
+function schemasAt(form: Form, step: string | number): Schema[] {
   const said = form.flatMap((node) => (typeof step === "string" ? aboutKey(node, step) : aboutItem(node, step)));
   const rest = typeof step === "string" ? "unevaluatedProperties" : "unevaluatedItems";
-  return formsOf(root, said.length > 0 ? said : settings(form, rest).flatMap(schemasIn));
+  return said.length > 0 ? said : settings(form, rest).flatMap(schemasIn);
 }
 
 function aboutKey({ properties, patternProperties, additionalProperties }: JsonObject, key: string): Schema[] {

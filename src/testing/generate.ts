@@ -45,8 +45,9 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
     const child = (step: string | number, before: Json | undefined, also: Json[] = []): Json => {
       const next = route?.path[0] === step ? { forms: route.forms.slice(1), path: route.path.slice(1) } : undefined;
       const inner = { route: next, old: before, redo: redo?.[0] === step ? redo.slice(1) : undefined };
-      const extra = formsOf(root, also.flatMap(schemasIn));
-      const forms = formsAt(root, form, step).flatMap((one) => extra.map((other) => [...one, ...other]));
+      const declared = formsAt(root, form, step);
+      const forms =
+        also.length > 0 ? declared.flatMap((one) => formsOf(root, [...one, ...also.flatMap(schemasIn)])) : declared;
       return value(forms, { ...inner, wild: order.wild || (typeof step === "number" && step > 0) }, depth + 1);
     };
     const type = typeIn(form);

@@ -5,9 +5,10 @@ import type { Tool } from "../boundary/tool.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
 import type { Json, JsonObject, Path } from "../schema/json.ts";
+import { formsOf } from "./forms.ts";
 import { hostileValues, rawReason } from "./hostile.ts";
 import { type Mutation, mutationsOf } from "./mutations.ts";
-import { type Place, placesIn, rootPlaces, type Site, siteOf, valueAt, withValue } from "./places.ts";
+import { definitionOf, type Place, placesIn, type Site, siteOf, valueAt, withValue } from "./places.ts";
 import type { Random } from "./random.ts";
 import { describeTrial } from "./rehearsal.ts";
 import { issuesOf, search } from "./search.ts";
@@ -36,6 +37,8 @@ export interface ToolReport {
 }
 
 export const NO_PASSING_CALL = "no passing call";
+/** Past this many places, the members of a shared definition are not tested again under each path to it. */
+const IN_FULL = 500;
 const MOST_PLACES = 5_000;
 
 /** Finds a passing call for each field of a tool, changes that field alone, and reports what was not refused there. */
@@ -45,7 +48,11 @@ export async function testTool(chat: Conversation, tool: Tool, random: Random): 
   const skipped = new Map<string, string>();
   const tested = new Set<string>();
   const unreached = new Map<string, Issue | undefined>();
-  const pending: { place: Place; from?: JsonObject }[] = rootPlaces(schema).map((place) => ({ place }));
+  const entered = new Set<JsonObject>();
+  const top = formsOf(schema, [schema, { type: "object" }]);
+  const pending: { place: Place; from?: JsonObject }[] = top.map((form) => ({
+    place: { forms: [form], path: [], field: [] },
+  }));
   let passing: JsonObject | undefined;
   let calls = 0;
 
@@ -63,11 +70,11 @@ export async function testTool(chat: Conversation, tool: Tool, random: Random): 
     const { args } = found;
     passing ??= args;
     tested.add(field);
-    const site = siteOf(schema, args, place.path);
+    const site = siteOf(schema, top, args, place.path);
     const reason = rawReason(site);
     if (reason !== undefined) skipped.set(field, reason);
     const before = await chat.dryRun(name, args);
-    for (const mutation of changesAt(schema, site, place.path)) {
+    for (const mutation of changesAt(schema, site)) {
       const { family, value, fix = "The tool's check does not keep to its schema. Make the two agree." } = mutation;
       const changed = withValue(args, place.path, value);
       calls++;
@@ -75,6 +82,9 @@ export async function testTool(chat: Conversation, tool: Tool, random: Random): 
       if (message && !findings.some((other) => other.field === field && other.family === family))
         findings.push({ field, family, message, fix, value, arguments: changed });
     }
+    const definition = definitionOf(place.forms.at(-1) ?? []);
+    if (pending.length > IN_FULL && definition.every((node) => entered.has(node))) continue;
+    for (const node of definition) entered.add(node);
     const inner = placesIn(schema, place, random);
     if (pending.length + inner.length <= MOST_PLACES) pending.push(...inner.map((place) => ({ place, from: args })));
     else findings.push({ field, family: "untested", message: "has too many fields to test", fix: "Split the tool." });
@@ -85,11 +95,9 @@ export async function testTool(chat: Conversation, tool: Tool, random: Random): 
   return { tool: name, passing, calls, findings, skipped: [...skipped].map(([field, reason]) => ({ field, reason })) };
 }
 
-function changesAt(root: JsonObject, site: Site, path: Path): Mutation[] {
+function changesAt(root: JsonObject, site: Site): Mutation[] {
   if (site.forms.length === 0) return [];
-  // Whatever the schema says, the arguments as a whole are an object.
-  const forms = path.length > 0 ? site.forms : site.forms.map((form) => [...form, { type: "object" }]);
-  const all = [...mutationsOf(root, { ...site, forms }), ...hostileValues(site)];
+  const all = [...mutationsOf(root, site), ...hostileValues(site)];
   return [...new Map(all.map((mutation) => [JSON.stringify(mutation.value), mutation])).values()];
 }
 

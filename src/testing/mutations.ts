@@ -33,10 +33,10 @@ export function mutationsOf(root: JsonObject, site: Site): Mutation[] {
     "near miss": forms.flatMap((form) => nearMisses(form, value)),
   };
   const replaced = Object.entries(families).flatMap(([family, values]) =>
-    values.flatMap((changed): Mutation[] => {
+    [...new Set(values)].flatMap((changed): Mutation[] => {
       const faults = forms.map((form) => faultsOf(form, changed));
       return faults.every((codes) => codes.length > 0)
-        ? [{ family, value: changed, at: [], codes: faults.flat() }]
+        ? [{ family, value: changed, at: [], codes: [...new Set(faults.flat())] }]
         : [];
     }),
   );

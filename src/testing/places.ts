@@ -1,7 +1,7 @@
 import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
 import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
-import { countsOf, type Form, formsAt, formsOf, keysIn, requiredIn, typeIn } from "./forms.ts";
+import { countsOf, type Form, formsAt, keysIn, requiredIn, typeIn } from "./forms.ts";
 import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
 import type { Random } from "./random.ts";
 
@@ -10,22 +10,23 @@ export interface Place extends Route {
   readonly field: FieldPath;
 }
 
-/** The forms of the arguments as a whole. */
-export function rootPlaces(root: JsonObject): Place[] {
-  return formsOf(root, [root, { type: "object" }]).map((form) => ({ forms: [form], path: [], field: [] }));
-}
-
 /** The members or items of a place, each in all of its forms. A recursive definition is entered once. */
 export function placesIn(root: JsonObject, { forms, path, field }: Place, random: Random): Place[] {
   const form = forms.at(-1) ?? [];
-  const same = (other: Form): boolean => other.some((node) => node.properties !== undefined && form.includes(node));
-  const repeated = forms.slice(0, -1).some((above) => same(above) || (above.length > 0 && above[0] === form[0]));
+  const marks = definitionOf(form);
+  const repeated = forms.slice(0, -1).some((above) => marks.every((node) => above.includes(node)));
   if (repeated || form.some(constantsOf)) return [];
   return stepsIn(root, form, random).flatMap(([step, name]) =>
     formsAt(root, form, step)
       .filter((inner) => typeIn(inner) !== "null")
       .map((inner) => ({ forms: [...forms, inner], path: [...path, step], field: [...field, name] })),
   );
+}
+
+/** The nodes by which a form is known when a reference leads to it again. */
+export function definitionOf(form: Form): Form {
+  const declaring = form.filter(({ properties }) => properties !== undefined);
+  return declaring.length > 0 ? declaring : form;
 }
 
 type Step = [step: string | number, name: FieldPath[number]];
@@ -51,8 +52,9 @@ export interface Site {
   readonly union: Path | undefined;
 }
 
-export function siteOf(root: JsonObject, args: JsonObject, path: Path): Site {
-  let site: Site = { value: args, forms: formsOf(root, [root]), optional: false, union: undefined };
+/** `top` is every form of the arguments as a whole. */
+export function siteOf(root: JsonObject, top: readonly Form[], args: JsonObject, path: Path): Site {
+  let site: Site = { value: args, forms: top, optional: false, union: undefined };
   for (const [depth, step] of path.entries()) {
     const { value, forms, union } = site;
     const open = forms.filter((form) => resembles(root, form, value, step));
