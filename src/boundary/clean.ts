@@ -8,6 +8,22 @@ export function tooLarge(limit: number): Failure {
   return new Failure("output_blocked", "yes", `its result is larger than ${limit} bytes. Ask for less at a time.`);
 }
 
+function isRecord(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return (prototype === Object.prototype || prototype === null) && !("toJSON" in value);
+}
+
+/** Whether a cleaned value would read back from its JSON as it is, so that the round trip can be saved. */
+export function isPlainData(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object")
+    return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+  if (value === null || value instanceof ExactNumber) return true;
+  const parts = Array.isArray(value) ? !("toJSON" in value) && value : isRecord(value) && Object.values(value);
+  if (!parts || depth > DEEPEST) return false;
+  for (const part of parts) if (!isPlainData(part, depth + 1)) return false;
+  return true;
+}
+
 /**
  * `value` with `change` applied to each string, key and number that its JSON would hold. What does not change is not
  * copied, so a clean value comes back as it is. Throws a `Failure` for one that is too large or cannot be JSON.
@@ -28,8 +44,7 @@ export function cleaned(value: unknown, change: (text: string) => string, number
     if (depth > DEEPEST)
       throw new Failure("output_blocked", "yes", "its result is nested too deeply, or holds itself.");
     if (Array.isArray(part)) return items(part, depth + 1);
-    const prototype = Object.getPrototypeOf(part);
-    if ((prototype === Object.prototype || prototype === null) && !("toJSON" in part)) return members(part, depth + 1);
+    if (isRecord(part)) return members(part, depth + 1);
     const plain = parseExact(writeJson(part));
     const changed =
       typeof plain === "object" && plain !== null && "toJSON" in plain

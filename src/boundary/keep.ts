@@ -1,6 +1,6 @@
 import { ExactNumber } from "../schema/exact.ts";
 import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
-import { isObject, type JsonObject, type Path } from "../schema/json.ts";
+import { isObject, type JsonObject, type Path, setOwn } from "../schema/json.ts";
 import type { Outline } from "../schema/outline.ts";
 
 /** The rest of each path that goes on through `step`. */
@@ -10,21 +10,34 @@ function through(paths: readonly FieldPath[], step: FieldPath[number]): FieldPat
 
 const keepsAll = (paths: readonly FieldPath[]): boolean => paths.some((path) => path.length === 0);
 
+type Keeper = (value: unknown) => unknown;
+
 /** The parts of a result that `output.keep` names. `undefined` when it is not of the shape that the paths go through. */
 export function kept(value: unknown, paths: readonly FieldPath[]): unknown {
-  if (keepsAll(paths) || value === null) return value;
-  if (Array.isArray(value)) {
-    const inner = through(paths, ITEMS);
-    return inner.length === 0 ? undefined : value.map((item) => kept(item, inner)).filter((item) => item !== undefined);
-  }
-  if (!isObject(value) || value instanceof ExactNumber || paths.every(([first]) => first === ITEMS)) return undefined;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, child]) => {
-      const inner = through(paths, key);
-      const part = inner.length > 0 ? kept(child, inner) : undefined;
-      return part === undefined ? [] : [[key, part]];
-    }),
-  );
+  return keeperOf(paths)?.(value);
+}
+
+/** Follows the paths once, so that a long list does not do so for each item. */
+function keeperOf(paths: readonly FieldPath[]): Keeper | undefined {
+  if (paths.length === 0) return undefined;
+  if (keepsAll(paths)) return (value) => value;
+  const [item, other] = [keeperOf(through(paths, ITEMS)), keeperOf(through(paths, VALUES))];
+  const named = new Map(keysOf(paths).map((key) => [key, keeperOf(through(paths, key))]));
+  return (value) => {
+    if (value === null) return value;
+    if (Array.isArray(value)) return item && value.map(item).filter((part) => part !== undefined);
+    if (!isObject(value) || value instanceof ExactNumber || (named.size === 0 && !other)) return undefined;
+    const parts: Record<string, unknown> = {};
+    for (const key of Object.keys(value)) {
+      const part = (named.get(key) ?? other)?.(value[key]);
+      if (part !== undefined) setOwn(parts, key, part);
+    }
+    return parts;
+  };
+}
+
+function keysOf(paths: readonly FieldPath[]): string[] {
+  return [...new Set(paths.map(([first]) => first))].filter((first) => typeof first === "string");
 }
 
 /** Whether anything at `field` is kept. */
@@ -37,7 +50,7 @@ export function keeps(paths: readonly FieldPath[], [step, ...rest]: FieldPath): 
 export function keptSchema(outline: Outline | undefined, paths: readonly FieldPath[]): JsonObject {
   if (keepsAll(paths)) return outline ? { allOf: [outline.schema] } : {};
   const [items, values] = [through(paths, ITEMS), through(paths, VALUES)];
-  const keys = [...new Set(paths.map(([first]) => first))].filter((first) => typeof first === "string");
+  const keys = keysOf(paths);
   const types = [...(items.length > 0 ? ["array"] : []), ...(keys.length + values.length > 0 ? ["object"] : [])];
   if (outline?.types().includes("null") ?? true) types.push("null");
   const properties = keys.map((key) => [key, keptSchema(outline?.child(key), through(paths, key))]);

@@ -45,7 +45,9 @@ export class Redactor {
         done = start + spelling.length;
       }
     }
-    return this.#short.reduce((sofar, secret) => sofar.replaceAll(secret, REDACTED), safe + text.slice(done));
+    safe = done === 0 ? text : safe + text.slice(done);
+    for (const secret of this.#short) safe = safe.replaceAll(secret, REDACTED);
+    return safe;
   }
 
   #index(secret: string): string[] {

@@ -3,7 +3,7 @@ import { parseExact, writeJson } from "../schema/exact.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Json, JsonObject } from "../schema/json.ts";
 import { cut, reveal } from "../schema/visible.ts";
-import { cleaned, tooLarge } from "./clean.ts";
+import { cleaned, isPlainData, tooLarge } from "./clean.ts";
 import { Failure } from "./failure.ts";
 import { kept } from "./keep.ts";
 import type { Output } from "./output.ts";
@@ -34,7 +34,7 @@ export async function screenResult(result: unknown, output: Output, redactor: Re
     const [content, structured] = [result.content.map(clean) as JsonObject[], clean(result.structuredContent)];
     value = new McpResult(content, structured);
   } else value = clean(result);
-  if (output.check || output.keep) value = await shaped(value, output);
+  if (output.check || output.keep) value = await shaped(value, output, clean);
   if (output.maxBytes !== undefined && sizeOf(value) > output.maxBytes) throw tooLarge(output.maxBytes);
   return value;
 }
@@ -50,9 +50,14 @@ export function dataOf(value: unknown): unknown {
   }
 }
 
-const plain = (value: unknown): unknown => (value === undefined ? undefined : parseExact(writeJson(value)));
+const plain = (value: unknown): unknown =>
+  value === undefined || isPlainData(value) ? value : parseExact(writeJson(value));
 
-async function shaped(value: unknown, { check, refine, keep, retell }: Output): Promise<unknown> {
+async function shaped(
+  value: unknown,
+  { check, refine, keep, retell }: Output,
+  clean: (value: unknown) => unknown,
+): Promise<unknown> {
   // A schema may describe a plain string as well as the JSON in one.
   const text = typeof value === "string" && !keep && check?.(value).length === 0;
   const data = text ? value : dataOf(value);
@@ -60,8 +65,11 @@ async function shaped(value: unknown, { check, refine, keep, retell }: Output): 
   const [issue] = check?.(data as Json) ?? [];
   const fault = issue ? `${formatPath(issue.path)} ${issue.message}` : await refine?.(data);
   if (fault !== undefined) throw blocked("it does not meet its output schema", fault);
-  const shown = keep ? kept(data, keep) : data;
-  if (shown === undefined) throw blocked("it does not have the shape that output.keep expects");
+  const chosen = keep ? kept(data, keep) : data;
+  if (chosen === undefined) throw blocked("it does not have the shape that output.keep expects");
+  // Reading JSON text undoes its escapes, ours among them, so what was read is screened again.
+  const read = value instanceof McpResult ? value.structuredContent === undefined : typeof value === "string" && !text;
+  const shown = read ? clean(chosen) : chosen;
   if (!(value instanceof McpResult)) return keep || typeof value === "string" ? shown : value;
   return new McpResult(retell ? [{ type: "text", text: resultText(shown) }] : value.content, shown);
 }

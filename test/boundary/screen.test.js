@@ -19,10 +19,22 @@ describe("characters that hide text", () => {
     expect((await screen(hidden, { trusted: true })).value).toBe(hidden);
   });
 
+  test.each([{ keep: ["a"] }, { schema: { type: "object" } }])("stay shown when %j reads JSON text", async (output) => {
+    const json = JSON.stringify({ a: hidden });
+    expect((await screen(json, output)).value).toEqual({ a: shown });
+    expect((await screen(mcp(json), output)).value).toEqual(mcp(JSON.stringify({ a: shown }), { a: shown }));
+  });
+
   test("leave ordinary values as they are", async () => {
     const value = { text: "می\u200cخواهم 👩\u200d💻 हिन्दी שלום\u200f\r\n\t", at: new Date(0), big: 2n ** 70n };
     expect((await screen(value)).value).toBe(value);
   });
+});
+
+test("keep sees a value as its JSON would have it", async () => {
+  const row = { secret: 1, toJSON: () => ({ at: new Date(0), none: undefined, list: [Number.NaN] }) };
+  const { value } = await screen([row], { keep: ["[].secret", "[].at", "[].none", "[].list"] });
+  expect(value).toStrictEqual([{ at: "1970-01-01T00:00:00.000Z", list: [null] }]);
 });
 
 test("a stack in an error does not reach the model", async () => {
