@@ -19,10 +19,11 @@ import { checkSources } from "./origins.ts";
 import { Redactor } from "./redactor.ts";
 import { Retries } from "./retries.ts";
 import { type SecretSource, Secrets } from "./secrets.ts";
+import { SERVING_SCHEMAS, type Serving } from "./serving.ts";
 import type { Principal, Tool } from "./tool.ts";
 import { type LiveTool, Toolbox } from "./toolbox.ts";
 
-export interface BoundaryOptions {
+export interface BoundaryOptions extends Serving {
   readonly tools: readonly (Tool | LiveTool)[];
   /** Where limits, approvals and marks are kept: `"memory"`, a folder, or a `redis://` URL. */
   readonly state: string;
@@ -57,6 +58,7 @@ export const OPTION_SCHEMAS = {
   state: text("Where limits, approvals and marks are kept: a folder, memory, or a redis:// URL."),
   retries: count("How many more invalid calls in a row a tool answers after the first. The default is 2."),
   ignoreKeys: texts("Keys that a client adds to every call. They are logged and never forwarded."),
+  ...SERVING_SCHEMAS,
 };
 const SHAPE = record(OPTION_SCHEMAS, ["state"]);
 const OTHER_OPTIONS = ["tools", "offers", "audit", "approver", "secrets", "principal", "resources", "now"];
@@ -72,6 +74,10 @@ export class Boundary {
   readonly approvals: Approvals;
   /** Who calls on stdio, if the options said. */
   readonly principal: Principal | undefined;
+  /** What the options say to the MCP doors. */
+  readonly serving: Serving;
+  /** The state folder, if `state` names one. */
+  readonly folder: string | undefined;
   readonly #core: Core;
   readonly #resources: Resources | undefined;
   #closing: Promise<void> | undefined;
@@ -79,7 +85,8 @@ export class Boundary {
   constructor(options: BoundaryOptions) {
     const { state, retries = 2, ignoreKeys = [], approver, resources, now = () => Date.now() } = options;
     requireKnownKeys(options, [...Object.keys(OPTION_SCHEMAS), ...OTHER_OPTIONS]);
-    requireShape({ state, retries, ignoreKeys }, SHAPE);
+    this.serving = { auth: options.auth, http: options.http, conversation: options.conversation };
+    requireShape({ state, retries, ignoreKeys, ...this.serving }, SHAPE);
     if (!Array.isArray(options.tools)) throw new SetupError("tools must be a list of tools made with defineTool.");
 
     const toolbox = new Toolbox(options.tools, options.offers);
@@ -104,6 +111,7 @@ export class Boundary {
 
     this.approvals = new Approvals(store, log);
     this.principal = options.principal;
+    this.folder = folder;
     this.#resources = resources;
     this.#core = {
       toolbox,

@@ -10,6 +10,7 @@ import { decisionEntry, outcomeEntry } from "./record.ts";
 import { bounded, echo, notRun, type Outcome, Refusal } from "./rejection.ts";
 import { release, releasingProgress } from "./release.ts";
 import type { Attempt } from "./retries.ts";
+import { hasScopes } from "./scopes.ts";
 import type { Tool } from "./tool.ts";
 import { validate } from "./validate.ts";
 
@@ -43,7 +44,7 @@ export async function call(chat: Chat, name: string, input: unknown, options: Ca
 
   const { tool, args } = verdict;
   const started = performance.now();
-  const secrets = tool.secrets.length === 0 ? {} : await secretsFor(chat, tool);
+  const secrets = tool.secrets.length === 0 ? {} : await secretsFor(chat, tool, options);
   const onProgress = options.onProgress && releasingProgress(chat, tool, options.onProgress);
   const result =
     secrets instanceof Failure
@@ -70,9 +71,11 @@ export async function decide(
     const { toolbox } = chat.core;
     const found = options.offered
       ? toolbox.findOffer(attempt.tool, chat.scope)
-      : toolbox.find(attempt.tool, chat.scope);
+      : toolbox.find(attempt.tool, toolbox.has(attempt.tool) ? chat.scope : listedFor(chat));
     const tool = found instanceof Promise ? await found : found;
     if (tool instanceof Refusal) return tool;
+    if (!hasScopes(chat.principal, tool))
+      return notRun("denied", tool.name, `it needs a principal with the scopes ${tool.scopes?.join(" ")}.`);
     trial?.passed("scope");
     const args = await validate(chat.core, tool, sent, attempt, trial !== undefined);
     if (args instanceof Refusal) return args;
@@ -84,8 +87,17 @@ export async function decide(
   }
 }
 
-async function secretsFor({ core, principal }: Chat, tool: Tool): Promise<Record<string, string> | Failure> {
-  const resolving = core.secrets.resolve(tool.secrets, principal);
+/** The names that a misspelt one may be corrected to. */
+function listedFor({ core, scope, principal }: Chat): Set<string> {
+  return new Set(core.toolbox.list(scope).flatMap((tool) => (hasScopes(principal, tool) ? [tool.name] : [])));
+}
+
+async function secretsFor(
+  { core, principal }: Chat,
+  tool: Tool,
+  { subjectToken }: CallOptions,
+): Promise<Record<string, string> | Failure> {
+  const resolving = core.secrets.resolve(tool.secrets, principal, subjectToken);
   const secrets = (await within(SECRETS_MS, resolving)) ? resolving : Promise.reject(new Error("it took too long"));
   return secrets.catch(
     (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),

@@ -51,6 +51,8 @@ export interface CallOptions {
   readonly offered?: boolean | undefined;
   /** The person has been asked about this call, so it needs their yes even if nothing else would ask now. */
   readonly asked?: boolean | undefined;
+  /** The caller's own access token, for secrets that are obtained by exchange. No tool, upstream or log gets it. */
+  readonly subjectToken?: string | undefined;
 }
 
 /** Makes a call a dry run, which spends nothing, and hears of each stage that it passes. */

@@ -22,6 +22,8 @@ export interface ToolDefinition<Input, Secret extends string = never, Args = Arg
   readonly effect: "read" | "write";
   /** A schema from zod, ArkType or Valibot, or plain JSON Schema. */
   readonly input: Input;
+  /** The call is denied unless the principal's `scopes` include all of these. */
+  readonly scopes?: readonly string[];
   /** Only `true` lets the call run. A string denies it with that reason. */
   readonly authorize?: (args: Args, context: RuleContext) => boolean | string | Promise<boolean | string>;
   /** Only `false` skips approval. A string asks with that reason. */

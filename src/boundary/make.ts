@@ -8,7 +8,7 @@ import { compileOutput } from "./output.ts";
 import type { DataRules } from "./rules.ts";
 import type { Tool } from "./tool.ts";
 
-type Compiled = "effect" | "timeoutMs" | "limits" | "afterUntrusted" | "sensitive" | "output" | "examples";
+type Compiled = "effect" | "scopes" | "timeoutMs" | "limits" | "afterUntrusted" | "sensitive" | "output" | "examples";
 
 /** What a source supplies itself. `outputSchema` is the normalised one that upstream gives, if any. */
 export type ToolParts = Omit<Tool, Compiled>;
@@ -28,6 +28,7 @@ export function makeTool(parts: ToolParts, rules: DataRules, defaultKeyword = "d
     examples: rules.examples,
     ...compileOutput(rules.output ?? {}, parts.outputSchema),
     effect,
+    scopes: rules.scopes,
     timeoutMs: timeout === undefined ? undefined : Math.min(parseDuration(timeout, ["timeout"]), LONGEST_TIMER_MS),
     limits: compileLimits(rules.limits ?? [], args, defaultKeyword),
     afterUntrusted: compileAfterUntrusted(afterUntrusted, args),

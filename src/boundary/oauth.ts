@@ -1,5 +1,8 @@
-import { about, record, text, texts } from "../schema/build.ts";
+import { hash } from "node:crypto";
+import { about, flag, record, text, texts } from "../schema/build.ts";
+import type { Path } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
+import { Recent } from "./recent.ts";
 import type { Redactor } from "./redactor.ts";
 
 export interface OAuthSource {
@@ -10,10 +13,14 @@ export interface OAuthSource {
   readonly scopes?: readonly string[];
   /** The API that the token is for (RFC 8707). */
   readonly resource?: string;
+  /** The same, for an authorization server that knows APIs by name. */
+  readonly audience?: string;
+  /** Gets the token for the principal, in exchange for the caller's own (RFC 8693). */
+  readonly exchange?: boolean;
 }
 
 export const OAUTH_SCHEMA = about(
-  "A short-lived token, by OAuth client credentials.",
+  "A short-lived token, by OAuth client credentials or token exchange.",
   record(
     {
       tokenUrl: text("The authorization server's token endpoint."),
@@ -21,6 +28,8 @@ export const OAUTH_SCHEMA = about(
       clientSecret: text("Its secret, as ${NAME}."),
       scopes: texts("The scopes of this secret."),
       resource: text("The API that the token is for."),
+      audience: text("The same, for an authorization server that knows APIs by name."),
+      exchange: flag("Get the token for the principal, in exchange for the caller's own."),
     },
     ["tokenUrl", "clientId", "clientSecret"],
   ),
@@ -29,37 +38,52 @@ export const OAUTH_SCHEMA = about(
 const REQUEST_MS = 10_000;
 const EARLY_MS = 30_000;
 const UNSTATED_LIFE_S = 60;
+const MOST_CALLERS = 4096;
+const EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange";
+const ACCESS_TOKEN = "urn:ietf:params:oauth:token-type:access_token";
 
-/** Gives a token that is cached until shortly before it expires. Parallel calls share one request. */
-export function oauthTokens(source: OAuthSource, redactor: Redactor): () => Promise<string> {
-  const url = URL.canParse(source.tokenUrl) ? new URL(source.tokenUrl) : undefined;
+/** The URL of an authorization server, to which secrets are sent and from which keys are believed. */
+export function secureUrl(written: string, at: Path): URL {
+  const url = URL.canParse(written) ? new URL(written) : undefined;
   if (
     url?.protocol !== "https:" &&
     !(url?.protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname))
   ) {
-    throw new SetupError("tokenUrl must be an https URL, or an http one on loopback.", ["oauth", "tokenUrl"]);
+    throw new SetupError(`${at.at(-1)} must be an https URL, or an http one on loopback.`, at);
   }
-  if (url.username || url.password) {
-    throw new SetupError("tokenUrl must hold no credentials. Use clientId and clientSecret.", ["oauth", "tokenUrl"]);
-  }
+  if (url.username || url.password) throw new SetupError(`${at.at(-1)} must hold no credentials. Take them out.`, at);
+  return url;
+}
+
+/**
+ * Gives a token that is cached until shortly before it expires. Parallel calls share one request. With `exchange`,
+ * each of the callers' tokens has its own.
+ */
+export function oauthTokens(source: OAuthSource, redactor: Redactor): (callerToken?: string) => Promise<string> {
+  const url = secureUrl(source.tokenUrl, ["oauth", "tokenUrl"]);
   redactor.add(source.clientSecret, true);
-  let cached: { readonly token: Promise<string>; until: number } | undefined;
-  return () => {
+  const cache = new Recent<{ readonly token: Promise<string>; until: number }>(MOST_CALLERS);
+  return async (callerToken) => {
+    if (source.exchange && !callerToken)
+      throw new Error("there is no caller's token to exchange: that needs HTTP with auth.oauth");
+    const subject = source.exchange ? callerToken : undefined;
+    const key = subject ? hash("sha256", subject) : "";
+    const cached = cache.get(key);
     // The wall clock, since the monotonic one stands still while a laptop sleeps.
     if (cached && Date.now() < cached.until) return cached.token;
     const asked = Date.now();
-    const token = requestToken(source).then(
+    const token = requestToken(source, subject).then(
       ({ access_token, expires_in = UNSTATED_LIFE_S }) => {
         entry.until = asked + expires_in * 1000 - Math.min(EARLY_MS, expires_in * 250);
         return access_token;
       },
       (error: unknown) => {
-        cached = undefined;
+        cache.delete(key);
         throw new Error(`${url.origin}${url.pathname} gave no token: ${whyNoToken(error)}`);
       },
     );
     const entry = { token, until: Number.POSITIVE_INFINITY };
-    cached = entry;
+    cache.set(key, entry);
     return token;
   };
 }
@@ -73,23 +97,28 @@ function whyNoToken(error: unknown): string {
   return error instanceof TypeError && error.cause instanceof Error ? error.cause.message : error.message;
 }
 
-async function requestToken({
-  tokenUrl,
-  clientId,
-  clientSecret,
-  scopes = [],
-  resource,
-}: OAuthSource): Promise<{ access_token: string; expires_in?: number }> {
+async function requestToken(
+  { tokenUrl, clientId, clientSecret, scopes = [], resource, audience }: OAuthSource,
+  subject: string | undefined,
+): Promise<{ access_token: string; expires_in?: number }> {
   const oauth = await import("oauth4webapi");
   const [server, client] = [{ issuer: tokenUrl, token_endpoint: tokenUrl }, { client_id: clientId }];
-  const parameters = { ...(scopes.length > 0 && { scope: scopes.join(" ") }), ...(resource && { resource }) };
+  const parameters = {
+    ...(scopes.length > 0 && { scope: scopes.join(" ") }),
+    ...(resource && { resource }),
+    ...(audience && { audience }),
+    ...(subject && { subject_token: subject, subject_token_type: ACCESS_TOKEN, requested_token_type: ACCESS_TOKEN }),
+  };
   const options = { signal: AbortSignal.timeout(REQUEST_MS), [oauth.allowInsecureRequests]: true };
-  const response = await oauth.clientCredentialsGrantRequest(
+  const response = await oauth.genericTokenEndpointRequest(
     server,
     client,
     oauth.ClientSecretBasic(clientSecret),
+    subject ? EXCHANGE : "client_credentials",
     parameters,
     options,
   );
-  return oauth.processClientCredentialsResponse(server, client, response);
+  const granted = await oauth.processGenericTokenEndpointResponse(server, client, response);
+  if (granted.access_token === subject) throw new Error("it gave back the caller's own, which never goes upstream");
+  return granted;
 }

@@ -1,5 +1,6 @@
 import { about, count, either, flag, list, map, record, text, texts } from "../schema/build.ts";
 import type { JsonObject } from "../schema/json.ts";
+import { SCOPES_SCHEMA } from "./scopes.ts";
 
 // The rules that are plain data, and so read the same in TypeScript and in YAML.
 
@@ -27,6 +28,7 @@ export interface OutputRules<Schema = JsonObject> {
 
 export interface DataRules {
   readonly effect: "read" | "write";
+  readonly scopes?: readonly string[];
   readonly timeout?: string;
   readonly limits?: readonly LimitRule[];
   readonly afterUntrusted?: AfterUntrustedRule;
@@ -39,6 +41,7 @@ const per = text("The length of the sliding window, as in 1h.");
 /** The JSON Schema of each of `DataRules`. */
 export const RULE_SCHEMAS = {
   effect: about("A write changes something, or can carry the model's text to a stranger.", { enum: ["read", "write"] }),
+  scopes: about("The scopes that a principal needs to see and call the tool.", SCOPES_SCHEMA),
   timeout: text("How long a call may take, as in 30s."),
   limits: list("Limits for each principal.", {
     anyOf: [

@@ -25,7 +25,7 @@ export const SECRET_SCHEMA = either(
   record({ oauth: OAUTH_SCHEMA }, ["oauth"]),
 );
 
-type Fetch = (principal: Principal) => unknown;
+type Fetch = (principal: Principal, subjectToken: string | undefined) => unknown;
 
 /** Gives each call the secrets that its tool names, and tells the redactor of every one. */
 export class Secrets {
@@ -51,9 +51,13 @@ export class Secrets {
     );
   }
 
-  async resolve(names: readonly string[], principal: Principal): Promise<Record<string, string>> {
+  async resolve(
+    names: readonly string[],
+    principal: Principal,
+    subjectToken?: string,
+  ): Promise<Record<string, string>> {
     const values = names.map(async (name) => {
-      const value = await this.#fetchers.get(name)?.(principal);
+      const value = await this.#fetchers.get(name)?.(principal, subjectToken);
       if (typeof value !== "string" || value === "") throw new Error(`the secret ${name} has no value`);
       this.#redactor.add(value, false);
       return [name, value];
@@ -62,9 +66,12 @@ export class Secrets {
   }
 
   #fetcher(name: string, source: SecretSource): Fetch {
-    if (typeof source === "function") return source;
+    if (typeof source === "function") return (principal) => source(principal);
     requireShape({ [name]: source }, { additionalProperties: SECRET_SCHEMA });
-    if ("oauth" in source) return oauthTokens(source.oauth, this.#redactor);
+    if ("oauth" in source) {
+      const tokens = oauthTokens(source.oauth, this.#redactor);
+      return (_principal, subjectToken) => tokens(subjectToken);
+    }
     if ("env" in source) {
       const value = own(process.env, source.env);
       if (!value)

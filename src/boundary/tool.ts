@@ -9,6 +9,8 @@ import type { Output } from "./output.ts";
 /** Who is calling. Add your own fields with `declare module "toolbound" { interface Principal { … } }`. */
 export interface Principal {
   readonly id: string;
+  /** The OAuth scopes that they have. */
+  readonly scopes?: readonly string[];
   readonly [field: string]: unknown;
 }
 
@@ -51,6 +53,8 @@ export interface Tool {
   /** MCP's hints. `readOnlyHint` is not taken from here: it follows `effect`. */
   readonly annotations?: JsonObject;
   readonly timeoutMs?: number;
+  /** What a principal's `scopes` must include. */
+  readonly scopes?: readonly string[] | undefined;
   /** Only `true` authorizes. A string is the reason that the model is given. */
   readonly authorize?: Rule;
   /** Only `false` skips approval. A string is the reason that the person is given. */

@@ -34,7 +34,13 @@ command(
   async () => (await import("./init.ts")).run,
 );
 
-command(program.command("serve").description("run the gateway on stdio"), async () => (await import("./serve.ts")).run);
+command(
+  program
+    .command("serve")
+    .description("run the gateway on stdio, or on HTTP")
+    .option("--http <[host:]port>", "listen there, at /mcp; the default host is 127.0.0.1"),
+  async () => (await import("./serve.ts")).run,
+);
 
 command(
   program

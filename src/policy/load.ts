@@ -136,8 +136,8 @@ async function open(
     const [names, available] = [toolbox.names(), toolbox.list()];
     for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
   });
-  const { retries, ignoreKeys, principal = localPrincipal() } = policy;
-  return { tools, offers, ...storage, secrets, retries, ignoreKeys, principal, resources };
+  const { retries, ignoreKeys, auth, http, conversation, principal = localPrincipal() } = policy;
+  return { tools, offers, ...storage, secrets, retries, ignoreKeys, auth, http, conversation, principal, resources };
 }
 
 async function startAll(servers: ReadonlySet<RunningServer>, impatient: boolean): Promise<void> {

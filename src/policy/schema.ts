@@ -3,6 +3,7 @@ import { HTTP_SCHEMA } from "../actions/http/http.ts";
 import { OPTION_SCHEMAS } from "../boundary/boundary.ts";
 import { RULE_SCHEMAS } from "../boundary/rules.ts";
 import { SECRET_SCHEMA } from "../boundary/secrets.ts";
+import { PRINCIPAL_SCHEMA } from "../boundary/serving.ts";
 import { KIND_OPTIONS } from "../kinds/kind.ts";
 import { about, flag, list, map, record, text, texts } from "../schema/build.ts";
 import { FORMATS } from "../schema/formats.ts";
@@ -112,11 +113,7 @@ export const POLICY_SCHEMA: JsonObject = {
   ...record(
     {
       version: about("The version of this format.", { const: 1 }),
-      principal: about("The caller on stdio. The default is the OS user.", {
-        type: "object",
-        properties: { id: text("Who this is.") },
-        required: ["id"],
-      }),
+      principal: about("The caller, unless auth names another. The default is the OS user.", PRINCIPAL_SCHEMA),
       databases: map("Databases for sql tools, by name.", DATABASE_SCHEMA),
       servers: map("Upstream MCP servers, by name.", ref("server")),
       tools: map("Exactly the tools that the model sees, by name.", ref("tool")),

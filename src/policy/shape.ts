@@ -2,6 +2,7 @@ import type { Command, ExecOptions } from "../actions/exec/exec.ts";
 import type { HttpOptions } from "../actions/http/http.ts";
 import type { DataRules } from "../boundary/rules.ts";
 import type { SecretSource } from "../boundary/secrets.ts";
+import type { Serving } from "../boundary/serving.ts";
 import type { JsonObject } from "../schema/json.ts";
 import type { FileRule } from "./actions/file.ts";
 import type { DatabaseRule, SqlRule } from "./actions/sql.ts";
@@ -9,7 +10,7 @@ import type { Silence } from "./silence.ts";
 
 // What a policy holds once it has passed `POLICY_SCHEMA`, which is also where each field is described.
 
-export interface Policy {
+export interface Policy extends Serving {
   readonly version: 1;
   readonly principal?: JsonObject & { readonly id: string };
   readonly secrets?: Readonly<

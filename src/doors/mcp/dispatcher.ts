@@ -17,6 +17,7 @@ import {
   resultMessage,
 } from "../../wire/protocol.ts";
 import { Stop } from "../../wire/stop.ts";
+import type { Caller } from "./caller.ts";
 import { OpenQuestions, RoundTrip, showsForms } from "./elicitation.ts";
 import type { Message, Request } from "./message.ts";
 import { answerOffered, isOffered, offeredCapabilities } from "./offers.ts";
@@ -29,10 +30,12 @@ const MAX_NOTES = 100;
 export interface Channel {
   /** Whether the client is behind with reading, so that progress is better dropped. */
   readonly congested: boolean;
+  /** The request's headers, on HTTP. */
+  readonly headers?: Readonly<Record<string, unknown>>;
   /** Sends a notification, or a request of ours. */
   notify(message: string): void;
-  /** Ends a request, once. One that was cancelled ends with no message. */
-  answer(message?: string): void;
+  /** Ends a request, once. One that was cancelled ends with no message. `code` is that of a refused message. */
+  answer(message?: string, code?: number): void;
 }
 
 interface Subscription {
@@ -43,6 +46,7 @@ interface Subscription {
 /** MCP's methods for one client, in both eras and on any transport. */
 export class Dispatcher {
   readonly #boundary: Boundary;
+  readonly #caller: Caller;
   readonly #conversation: Conversation;
   readonly #unwatch: () => void;
   readonly #calls = new InFlight<Stop>();
@@ -55,9 +59,10 @@ export class Dispatcher {
   #notes = 0;
   #closed = false;
 
-  constructor(boundary: Boundary, conversation: Conversation) {
+  constructor(boundary: Boundary, caller: Caller) {
     this.#boundary = boundary;
-    this.#conversation = conversation;
+    this.#caller = caller;
+    this.#conversation = caller.whole;
     this.#unwatch = boundary.onToolsChanged(() => this.#announceChange());
   }
 
@@ -79,6 +84,12 @@ export class Dispatcher {
     } else if (message.kind === "notification" && message.method === "notifications/cancelled") {
       this.cancel(idText(message.params.requestId) ?? "");
     }
+  }
+
+  /** Goes on from an `initialize` that was answered elsewhere. `changes` is where the client hears of changes. */
+  resume(canBeAsked: boolean, changes?: Channel): void {
+    this.#questions.possible = canBeAsked;
+    this.#legacy = changes;
   }
 
   /** Stops the call or subscription with this id. The client hears no more of it. */
@@ -119,7 +130,7 @@ export class Dispatcher {
   #describe({ method, params }: Request, era: Era, channel: Channel): string {
     if (method === "tools/list") {
       requireOnePage(params);
-      return listResult(this.#conversation.tools(), era);
+      return listResult(this.#caller.tools(), era);
     }
     if (method === "server/discover") {
       if (era === "modern") return discoverResult(offeredCapabilities(this.#conversation));
@@ -136,14 +147,16 @@ export class Dispatcher {
 
   #call({ id, params }: Request, era: Era, channel: Channel): void {
     const name = toolNameOf(params);
+    const conversation = this.#caller.conversationOf(params, channel.headers);
+    const { subjectToken } = this.#caller;
     const stop = new Stop();
     const token = progressTokenOf(params);
     const onProgress = token === undefined ? undefined : this.#relayProgress(id, token, stop, channel);
     const trip = era === "modern" ? RoundTrip.of(params) : undefined;
     const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
-    this.#conversation
-      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers })
+    conversation
+      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers, subjectToken })
       .then((outcome) => {
         this.#calls.take(id);
         const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
@@ -154,7 +167,11 @@ export class Dispatcher {
 
   #serve(request: Request, era: Era, channel: Channel): void {
     const stop = new Stop();
-    const answering = answerOffered(this.#conversation, request, era, stop);
+    const conversation = this.#caller.conversationOf(request.params, channel.headers);
+    const answering = answerOffered(conversation, request, era, {
+      signal: stop,
+      subjectToken: this.#caller.subjectToken,
+    });
     this.#calls.add(request.id, stop);
     answering.then((message) => {
       this.#calls.take(request.id);
@@ -219,7 +236,7 @@ export class Dispatcher {
     if (error.code !== CODE.unknownMethod && this.#notes++ < MAX_NOTES) {
       this.#boundary.note("mcp", `refused a message: ${messageOf(thrown)}`);
     }
-    channel.answer(errorMessage(id, error));
+    channel.answer(errorMessage(id, error), error.code);
   }
 }
 

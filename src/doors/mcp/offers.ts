@@ -1,9 +1,9 @@
+import type { CallOptions } from "../../boundary/chat.ts";
 import type { Conversation } from "../../boundary/conversation.ts";
 import type { Offer } from "../../boundary/offer.ts";
 import type { Outcome, Rejection, RejectionCode } from "../../boundary/rejection.ts";
 import { isObject, type JsonObject } from "../../schema/json.ts";
 import { CODE, type Era, errorMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
-import type { StopSignal } from "../../wire/stop.ts";
 import type { Request } from "./message.ts";
 import { invalidParams, requireOnePage } from "./request.ts";
 import { offerResult } from "./results.ts";
@@ -25,11 +25,11 @@ export function answerOffered(
   conversation: Conversation,
   { id, method, params }: Request,
   era: Era,
-  signal: StopSignal,
+  options: CallOptions,
 ): Promise<string> {
   const offers = conversation.offers().filter((offer) => offer.method === method);
   const call = (name: string, args?: unknown): Promise<Outcome> =>
-    conversation.call(name, args, { signal, offered: true });
+    conversation.call(name, args, { ...options, offered: true });
   const taking = (subject: string): Offer | undefined => offers.find((offer) => offer.takes?.(subject));
 
   let outcome: Promise<Outcome>;

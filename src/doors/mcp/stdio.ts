@@ -1,9 +1,12 @@
 import type { Boundary } from "../../boundary/boundary.ts";
 import { localPrincipal } from "../../boundary/principal.ts";
+import type { Serving } from "../../boundary/serving.ts";
 import type { Principal } from "../../boundary/tool.ts";
+import { SetupError } from "../../schema/setup-error.ts";
 import { LineReader } from "../../wire/line-reader.ts";
 import { LineWriter } from "../../wire/line-writer.ts";
 import { onShutdown, within } from "../../wire/shutdown.ts";
+import { Caller } from "./caller.ts";
 import { type Channel, Dispatcher } from "./dispatcher.ts";
 import { readLongMessage, readMessage } from "./message.ts";
 import { claimStdout } from "./stdout.ts";
@@ -13,7 +16,7 @@ const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;
 
-export interface StdioOptions {
+export interface StdioOptions extends Pick<Serving, "conversation"> {
   /** Who is calling. The default is the user of the operating system. */
   readonly principal?: Principal | undefined;
 }
@@ -26,11 +29,12 @@ export interface StdioOptions {
  * await serveStdio(createBoundary({ tools: [readDocument], state: ".toolbound" }));
  */
 export async function serveStdio(boundary: Boundary, options: StdioOptions = {}): Promise<void> {
-  const conversation = boundary.conversation({
-    id: "gateway",
-    principal: options.principal ?? boundary.principal ?? localPrincipal(),
-  });
-  const dispatcher = new Dispatcher(boundary, conversation);
+  const { principal = boundary.principal ?? localPrincipal(), conversation = boundary.serving.conversation } = options;
+  if (conversation && "header" in conversation)
+    throw new SetupError(
+      "On stdio there are no headers to name a conversation. Use conversation.meta, or serve over HTTP.",
+    );
+  const dispatcher = new Dispatcher(boundary, new Caller(boundary, principal, conversation));
   const client = new StdioClient(dispatcher);
   const served = (async () => {
     await client.inputEnded;

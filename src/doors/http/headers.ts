@@ -1,0 +1,65 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { isObject, type Json, own } from "../../schema/json.ts";
+import { type Era, META, MODERN_VERSION, RpcError } from "../../wire/protocol.ts";
+import type { Request } from "../mcp/message.ts";
+import { eraOf, invalidParams } from "../mcp/request.ts";
+
+const HEADER_MISMATCH = -32020;
+const SUBJECTS = new Map([
+  ["tools/call", "name"],
+  ["prompts/get", "name"],
+  ["resources/read", "uri"],
+]);
+
+/**
+ * The request's era, once its headers agree with its body: a proxy may have judged it by them. The legacy era needs
+ * none of them, but those that it sends must be true. `schema` is that of the tool which it calls.
+ */
+export function checkedEra(headers: IncomingHttpHeaders, { method, params }: Request, schema: Json | undefined): Era {
+  const version = headers["mcp-protocol-version"];
+  const written = isObject(params._meta) ? params._meta[META.version] : undefined;
+  if (typeof written === "string" && written !== version && (version !== undefined || written === MODERN_VERSION))
+    throw mismatch("MCP-Protocol-Version");
+  const era = eraOf(params);
+  if (written === undefined && version !== undefined) {
+    if (version === MODERN_VERSION) throw invalidParams(`_meta must have ${META.version} and ${META.capabilities}.`);
+    eraOf({ _meta: { [META.version]: version } });
+  }
+  const [sentMethod, sentName] = [headers["mcp-method"], headers["mcp-name"]];
+  if ((era === "modern" || sentMethod !== undefined) && sentMethod !== method) throw mismatch("Mcp-Method");
+  const subject = SUBJECTS.get(method);
+  if (subject && (era === "modern" || sentName !== undefined) && decoded(sentName) !== params[subject])
+    throw mismatch("Mcp-Name");
+  if (Object.keys(headers).some((name) => name.startsWith("mcp-param-")))
+    checkParams(headers, schema, params.arguments);
+  return era;
+}
+
+/** We advertise no `x-mcp-header`, so none is required. A client may still know of one from upstream's own schema. */
+function checkParams(headers: IncomingHttpHeaders, schema: Json | undefined, value: Json | undefined): void {
+  if (!isObject(schema)) return;
+  const name = schema["x-mcp-header"];
+  const sent = typeof name === "string" ? headers[`mcp-param-${name.toLowerCase()}`] : undefined;
+  if (sent !== undefined && !spells(decoded(sent), value)) throw mismatch(`Mcp-Param-${name}`);
+  for (const [key, child] of Object.entries(isObject(schema.properties) ? schema.properties : {})) {
+    checkParams(headers, child, isObject(value) ? own(value, key) : undefined);
+  }
+}
+
+function spells(text: string | undefined, value: Json | undefined): boolean {
+  if (typeof value === "number") return /^-?\d+(\.\d+)?$/.test(text ?? "") && Number(text) === value;
+  return text !== undefined && text === (typeof value === "boolean" ? String(value) : value);
+}
+
+/** A header's value, or nothing if it is missing or is not written as MCP asks. */
+function decoded(header: string | string[] | undefined): string | undefined {
+  if (typeof header !== "string" || /[^\t -~]/.test(header)) return undefined;
+  const base64 = /^=\?base64\?(.*)\?=$/.exec(header)?.[1];
+  if (base64 === undefined) return header;
+  const text = Buffer.from(base64, "base64").toString();
+  return Buffer.from(text).toString("base64") === base64 ? text : undefined;
+}
+
+function mismatch(header: string): RpcError {
+  return new RpcError(HEADER_MISMATCH, `The header ${header} is missing or differs from the body. Nothing ran.`);
+}

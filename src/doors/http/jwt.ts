@@ -1,0 +1,101 @@
+import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { allowInsecureRequests, discoveryRequest, processDiscoveryResponse } from "oauth4webapi";
+import { secureUrl } from "../../boundary/oauth.ts";
+import type { OAuthRules } from "../../boundary/serving.ts";
+import type { Principal } from "../../boundary/tool.ts";
+import { own } from "../../schema/json.ts";
+import { messageOf } from "../../schema/setup-error.ts";
+import { busy } from "./listener.ts";
+
+const ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519".split(" ");
+const REQUEST_MS = 5000;
+/** The least time between two requests to the issuer that a stranger's tokens can cause. */
+const PAUSE_MS = 1000;
+/** These describe one token or one sign-in, not whoever holds it. */
+const UNSTABLE = new Set(
+  "iss aud exp nbf iat jti sid nonce auth_time at_hash c_hash s_hash session_state scope scp aio rh uti".split(" "),
+);
+const WRONG_CLAIM: Readonly<Record<string, string>> = {
+  exp: "has expired, or has no expiry",
+  nbf: "is not valid yet",
+  aud: "is for another audience",
+  iss: "is from another issuer",
+};
+
+/** A fault of the token's, as opposed to ours or the issuer's. Its message holds nothing from the token. */
+export class BadToken extends Error {
+  constructor(why: string) {
+    super(`The token ${why}. Get a new one.`);
+  }
+}
+
+/** Checks a token's signature, issuer, audience and time, and gives its principal. */
+export function verifying(rules: OAuthRules): (token: string) => Promise<{ principal: Principal; expires: number }> {
+  const { issuer, audience, claims } = rules;
+  const keys = keysOf(rules);
+  return async (token) => {
+    const options = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp"] };
+    const { payload } = await jwtVerify(token, keys, options).catch((error: unknown) => {
+      if (!(error instanceof errors.JOSEError)) throw error;
+      const why = "claim" in error ? own(WRONG_CLAIM, String(error.claim)) : undefined;
+      throw new BadToken(why ?? "is not a JWT that the issuer signed");
+    });
+    if ("cnf" in payload) throw new BadToken("is bound to a key, and only bearer tokens are taken");
+    return { principal: principalOf(payload, claims), expires: (payload.exp ?? 0) * 1000 };
+  };
+}
+
+function principalOf(payload: JWTPayload, claims: OAuthRules["claims"]): Principal {
+  const idClaim = claims?.id ?? "sub";
+  const id = own(payload, idClaim);
+  if (typeof id !== "string" || id === "" || !id.isWellFormed())
+    throw new BadToken(`has no ${idClaim} to say whose it is`);
+  const fields = claims
+    ? Object.entries(claims).map(([field, claim]) => [field, own(payload, claim)] as const)
+    : Object.entries(payload).filter(([claim]) => !UNSTABLE.has(claim));
+  // A number that has lost digits may be someone else's.
+  const exact = fields.filter(
+    ([, value]) => value !== undefined && !(typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER),
+  );
+  const granted = claims?.scopes === undefined ? (payload.scope ?? payload.scp) : own(payload, claims.scopes);
+  const scopes: unknown[] = typeof granted === "string" ? granted.split(" ") : Array.isArray(granted) ? granted : [];
+  return {
+    ...Object.fromEntries(exact),
+    id,
+    scopes: scopes.flatMap((scope) => (typeof scope === "string" && scope) || []),
+  };
+}
+
+/** The issuer's keys, found at first use so that the gateway can start while the issuer is down. */
+function keysOf({ issuer, jwksUrl }: OAuthRules): JWTVerifyGetKey {
+  const issuerUrl = secureUrl(issuer, ["auth", "oauth", "issuer"]);
+  const given = jwksUrl === undefined ? undefined : secureUrl(jwksUrl, ["auth", "oauth", "jwksUrl"]);
+  const find = async (): Promise<JWTVerifyGetKey> =>
+    createRemoteJWKSet(given ?? (await discover(issuerUrl)), {
+      timeoutDuration: REQUEST_MS,
+      cooldownDuration: PAUSE_MS,
+    });
+  let found: Promise<JWTVerifyGetKey> | undefined;
+  return async (header, token) => {
+    found ??= find().catch((error: unknown) => {
+      setTimeout(() => (found = undefined), PAUSE_MS).unref();
+      throw error;
+    });
+    try {
+      return await (await found)(header, token);
+    } catch (error) {
+      if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error;
+      const cause = `the keys of ${issuer} could not be read: ${messageOf(error)}`;
+      throw Object.assign(busy("The token cannot be checked now."), { cause });
+    }
+  };
+}
+
+async function discover(issuer: URL): Promise<URL> {
+  const ask = async (algorithm: "oauth2" | "oidc") => {
+    const options = { algorithm, signal: AbortSignal.timeout(REQUEST_MS), [allowInsecureRequests]: true };
+    return processDiscoveryResponse(issuer, await discoveryRequest(issuer, options));
+  };
+  const { jwks_uri = "" } = await ask("oidc").catch(() => ask("oauth2"));
+  return secureUrl(jwks_uri, ["jwks_uri"]);
+}

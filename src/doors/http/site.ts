@@ -1,0 +1,81 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Boundary } from "../../boundary/boundary.ts";
+import { localPrincipal } from "../../boundary/principal.ts";
+import { HTTP_RULE_SCHEMAS, SERVING_SCHEMAS } from "../../boundary/serving.ts";
+import { record, text } from "../../schema/build.ts";
+import { requireShape } from "../../schema/declared.ts";
+import { Caller } from "../mcp/caller.ts";
+import { Endpoint } from "./endpoint.ts";
+import { identityFor } from "./identity.ts";
+import { HttpError, listen, pathOf } from "./listener.ts";
+import { sendJson } from "./reply.ts";
+import type { HttpOptions, HttpServer } from "./serve.ts";
+import { beforeShutdown } from "./signals.ts";
+
+const METADATA = /^\/\.well-known\/oauth-protected-resource(\/|$)/;
+const SHAPE = record(
+  {
+    port: { type: "integer", minimum: 0, maximum: 65_535 },
+    host: text(""),
+    auth: SERVING_SCHEMAS.auth,
+    conversation: SERVING_SCHEMAS.conversation,
+    ...HTTP_RULE_SCHEMAS,
+  },
+  ["port"],
+);
+
+/** `serveHttp`, in a module that stdio never loads. */
+export async function openSite(boundary: Boundary, options: HttpOptions): Promise<HttpServer> {
+  const { serving, folder } = boundary;
+  const { principal = boundary.principal ?? localPrincipal(), ...settings } = options;
+  requireShape(settings, SHAPE);
+  const { port, host, auth = serving.auth, conversation = serving.conversation } = settings;
+  const { allowedHosts = serving.http?.allowedHosts ?? [], maxCalls = serving.http?.maxCalls ?? 2048 } = settings;
+  const { allowedOrigins = serving.http?.allowedOrigins } = settings;
+
+  const identity = await identityFor(
+    auth,
+    principal,
+    folder,
+    (who, token) => new Caller(boundary, who, conversation, token),
+  );
+  const endpoint = new Endpoint(boundary, identity, maxCalls);
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (request.headers.origin !== undefined) allowPage(request, response, request.headers.origin);
+    if (request.method === "OPTIONS") return void response.writeHead(204).end();
+    const path = pathOf(request);
+    if (path === "/mcp") return endpoint.handle(request, response);
+    if (!identity.metadata || !METADATA.test(path)) throw new HttpError(404, "There is nothing here. MCP is at /mcp.");
+    const scopes = new Set([...endpoint.tools.values()].flatMap((tool) => tool.scopes ?? []));
+    sendJson(response, 200, JSON.stringify(identity.metadata(request, [...scopes])));
+  }
+
+  const listener = await listen(
+    {
+      port,
+      host,
+      allowedHosts: identity.host ? [...allowedHosts, identity.host] : allowedHosts,
+      allowedOrigins,
+      loopbackOnly: auth === "none" ? "auth: none" : undefined,
+    },
+    { handle, refuse: (response, error) => endpoint.refuse(response, error) },
+  );
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    if (!closing) listener.stop();
+    closing ??= endpoint.drain().then(listener.close).finally(withdraw);
+    return closing;
+  }
+  const withdraw = beforeShutdown(() => close().then(() => boundary.close()));
+  return { url: `${listener.origin}/mcp`, tokenFile: identity.tokenFile, close };
+}
+
+/** CORS, for an origin that the listener has admitted. */
+function allowPage({ headers }: IncomingMessage, response: ServerResponse, origin: string): void {
+  response.setHeader("vary", "origin");
+  response.setHeader("access-control-allow-origin", origin);
+  response.setHeader("access-control-allow-methods", "GET, POST, DELETE");
+  response.setHeader("access-control-allow-headers", headers["access-control-request-headers"] ?? "");
+  response.setHeader("access-control-expose-headers", "mcp-session-id, www-authenticate, retry-after");
+}

@@ -1,0 +1,43 @@
+import type { Boundary } from "../../boundary/boundary.ts";
+import type { Conversation } from "../../boundary/conversation.ts";
+import { hasScopes } from "../../boundary/scopes.ts";
+import type { ConversationKey } from "../../boundary/serving.ts";
+import type { Principal, Tool } from "../../boundary/tool.ts";
+import { isObject, type JsonObject, own } from "../../schema/json.ts";
+import { invalidParams } from "./request.ts";
+
+const LONGEST_ID = 256;
+
+/** Whoever is at the other end of a transport. */
+export class Caller {
+  readonly principal: Principal;
+  /** Their OAuth token, which serves only to be exchanged for a secret. */
+  readonly subjectToken: string | undefined;
+  /** MCP has no conversations, so all that a principal does is one unless the operator subdivides it. */
+  readonly whole: Conversation;
+  readonly #boundary: Boundary;
+  readonly #key: ConversationKey | undefined;
+
+  constructor(boundary: Boundary, principal: Principal, key: ConversationKey | undefined, subjectToken?: string) {
+    this.principal = principal;
+    this.subjectToken = subjectToken;
+    this.whole = boundary.conversation({ id: "gateway", principal });
+    this.#boundary = boundary;
+    this.#key = key;
+  }
+
+  tools(): Tool[] {
+    return this.whole.tools().filter((tool) => hasScopes(this.principal, tool));
+  }
+
+  /** The conversation that a call belongs to. Throws `RpcError` if it has to name one and does not. */
+  conversationOf({ _meta: meta }: JsonObject, headers: Readonly<Record<string, unknown>> = {}): Conversation {
+    const key = this.#key;
+    if (!key) return this.whole;
+    const id = "meta" in key ? isObject(meta) && own(meta, key.meta) : own(headers, key.header.toLowerCase());
+    if (typeof id === "string" && id !== "" && id.length <= LONGEST_ID && id.isWellFormed())
+      return this.#boundary.conversation({ id, principal: this.principal });
+    const place = "meta" in key ? `${key.meta} in _meta` : `the header ${key.header}`;
+    throw invalidParams(`Nothing ran: ${place} must name the conversation, in 1 to ${LONGEST_ID} characters.`);
+  }
+}
