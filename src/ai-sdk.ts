@@ -1,0 +1,1 @@
+export { type AiSdkOptions, forAiSdk } from "./doors/frameworks/ai-sdk.ts";

@@ -1,0 +1,74 @@
+import { type LanguageModel, type LanguageModelMiddleware, simulateReadableStream, wrapLanguageModel } from "ai";
+import type { Tool } from "../../boundary/tool.ts";
+import { formsFor, type Provider } from "../providers/forms.ts";
+
+type Model = Exclude<LanguageModel, string>;
+
+/** By the first word of a model's `provider`. */
+const PROVIDERS = new Map<string | undefined, Provider>([
+  ["openai", "openai"],
+  ["anthropic", "anthropic"],
+  ["google", "gemini"],
+]);
+
+/**
+ * The model, sent `tools` in its provider's form, with `hear` told each call's own text: the SDK's parser would lose
+ * duplicate keys and exact numbers.
+ */
+export function overheard(model: Model, tools: readonly Tool[], hear: (id: string, text: string) => void): Model {
+  const provider = PROVIDERS.get(model.provider.split(".")[0]);
+  const middleware: LanguageModelMiddleware = {
+    async transformParams({ params }) {
+      const forms = provider ? formsFor(tools, provider) : [];
+      const formed = params.tools?.map((sent) => {
+        const form = sent.type === "function" && forms.find(({ tool }) => tool.name === sent.name);
+        return form ? { ...sent, description: form.description, inputSchema: form.schema, strict: form.strict } : sent;
+      });
+      return { ...params, tools: formed };
+    },
+    async wrapGenerate({ doGenerate }) {
+      const result = await doGenerate();
+      for (const part of result.content) if (part.type === "tool-call") hear(part.toolCallId, part.input);
+      return result;
+    },
+    async wrapStream({ doStream }) {
+      const result = await doStream();
+      const stream: typeof result.stream = result.stream.pipeThrough(
+        new TransformStream({
+          transform(part, controller) {
+            if (part.type === "tool-call") hear(part.toolCallId, part.input);
+            controller.enqueue(part);
+          },
+        }),
+      );
+      return { ...result, stream };
+    },
+  };
+  return wrapLanguageModel({ model, middleware });
+}
+
+const FINISH = {
+  finishReason: { unified: "stop", raw: undefined },
+  usage: {
+    inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+    outputTokens: { total: 0, text: 0, reasoning: 0 },
+  },
+} as const;
+
+/** Says `text` in the model's place and calls nobody, which ends the turn whatever `stopWhen` the host has set. */
+export function saying(model: Model, text: string): Model {
+  const middleware: LanguageModelMiddleware = {
+    wrapGenerate: async () => ({ content: [{ type: "text", text }], warnings: [], ...FINISH }),
+    wrapStream: async () => ({
+      stream: simulateReadableStream({
+        chunks: [
+          { type: "text-start", id: "0" },
+          { type: "text-delta", id: "0", delta: text },
+          { type: "text-end", id: "0" },
+          { type: "finish", ...FINISH },
+        ],
+      }),
+    }),
+  };
+  return wrapLanguageModel({ model, middleware });
+}

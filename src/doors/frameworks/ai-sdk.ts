@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import {
+  isStepCount,
+  jsonSchema,
+  type LanguageModel,
+  type ModelMessage,
+  type Tool as SdkTool,
+  type ToolApprovalStatus,
+  type ToolCallRepairFunction,
+  type ToolResultPart,
+  type ToolSet,
+} from "ai";
+import type { Conversation } from "../../boundary/conversation.ts";
+import type { Outcome } from "../../boundary/rejection.ts";
+import type { Tool } from "../../boundary/tool.ts";
+import { portable } from "../portable/portable.ts";
+import { contentOf, IMAGE_TYPES, isText, textOf } from "../providers/content.ts";
+import { answersIn, reasonOf } from "./ai-sdk-history.ts";
+import { overheard, saying } from "./ai-sdk-model.ts";
+import { type FrameworkCall, Relay, wordsOf } from "./relay.ts";
+
+interface Where {
+  readonly toolCallId: string;
+  readonly messages: ModelMessage[];
+  readonly abortSignal?: AbortSignal | undefined;
+}
+
+interface Step {
+  readonly model: LanguageModel;
+  readonly steps: readonly { readonly toolCalls: readonly { readonly toolCallId: string }[] }[];
+  readonly messages: ModelMessage[];
+  readonly initialMessages: ModelMessage[];
+}
+
+type Repair = ToolCallRepairFunction<ToolSet>;
+
+export interface AiSdkOptions {
+  readonly tools: Record<string, SdkTool<unknown, unknown>>;
+  readonly toolApproval: Record<string, (input: unknown, where: Where) => Promise<ToolApprovalStatus>>;
+  readonly prepareStep: (step: Step) => Promise<{ model: LanguageModel }>;
+  readonly repairToolCall: Repair;
+  readonly stopWhen: ReturnType<typeof isStepCount>;
+}
+
+const STEPS = 20;
+
+/**
+ * A conversation's tools as options of `generateText`, `streamText` or `ToolLoopAgent`.
+ *
+ * @example
+ * const { text } = await generateText({ model, prompt, ...forAiSdk(chat) });
+ */
+export function forAiSdk(chat: Conversation): AiSdkOptions {
+  const relay = new Relay(chat, "ai-sdk");
+  const listed = chat.tools();
+  const isOurs = (name: string): boolean => listed.some((tool) => tool.name === name);
+  const texts = new Map<string, string>();
+  // The SDK gives all the calls of one response the same array.
+  const steps = new WeakMap<ModelMessage[], string>();
+  const refused = new WeakMap<object, Outcome>();
+
+  function callOf(name: string, parsed: unknown, { toolCallId: id, messages, abortSignal }: Where): FrameworkCall {
+    const step = steps.get(messages) ?? randomUUID();
+    steps.set(messages, step);
+    // A string that is passed on as it is would be read as JSON text a second time.
+    const input = texts.get(id)?.trim() ? texts.get(id) : typeof parsed === "string" ? JSON.stringify(parsed) : parsed;
+    return { id, name, input, step, signal: abortSignal };
+  }
+
+  const answerFor = ({ toolCallId, messages }: Where) =>
+    answersIn(messages).find(({ call }) => call.toolCallId === toolCallId);
+
+  const sdkTool = ({ name, description, schema }: Tool): SdkTool<unknown, unknown> => ({
+    description,
+    inputSchema: jsonSchema(portable(schema)),
+    async execute(input, where) {
+      const outcome = await relay.run(callOf(name, input, where), answerFor(where));
+      texts.delete(where.toolCallId);
+      if (outcome.ok) return outcome.value;
+      refused.set(outcome.rejection, outcome);
+      return outcome.rejection;
+    },
+    toModelOutput: ({ output }) => outputOf(refused.get(Object(output)) ?? { ok: true, value: output }),
+  });
+
+  const approvalOf = (name: string) => async (input: unknown, where: Where) => {
+    const pause = answerFor(where) ? undefined : await relay.pauseFor(callOf(name, input, where));
+    if (!pause) return "not-applicable" as const;
+    texts.delete(where.toolCallId);
+    return { type: "user-approval" as const, reason: reasonOf(pause) };
+  };
+
+  /** The SDK answers a denied call by itself, so the boundary would never hear of it. */
+  async function recordDenials({ initialMessages, messages }: Step): Promise<void> {
+    const parts = messages.flatMap(({ role, content }) => (role === "tool" ? content : []));
+    for (const { call, reason, ...answer } of answersIn(initialMessages)) {
+      const { toolCallId, toolName, input } = call;
+      const result = parts.findLast((part) => part.type === "tool-result" && part.toolCallId === toolCallId);
+      if (answer.granted || !isOurs(toolName)) continue;
+      if (result?.type !== "tool-result" || result.output.type !== "execution-denied") continue;
+      const outcome = await relay.run(callOf(toolName, input, { toolCallId, messages }), answer);
+      if (outcome.ok || !reason) result.output = outputOf(outcome);
+    }
+  }
+
+  async function prepareStep(step: Step): Promise<{ model: LanguageModel }> {
+    const { model } = step;
+    const before = step.steps.at(-1);
+    if (!before) await recordDenials(step);
+    if (typeof model === "string") return { model };
+    const words = relay.lastWords(before?.toolCalls.map(({ toolCallId }) => toolCallId) ?? []);
+    return { model: words ? saying(model, words) : overheard(model, listed, (id, text) => texts.set(id, text)) };
+  }
+
+  /** Repairs nothing: it gets the calls that the SDK cannot parse or place to the boundary. */
+  const repairToolCall: Repair = async ({ toolCall, tools, error, messages, abortSignal }) => {
+    const { toolCallId, toolName, input } = toolCall;
+    const known = Object.hasOwn(tools, toolName);
+    // One of the host's own tools, or one of ours that this step does not offer.
+    if (known ? !isOurs(toolName) : chat.tools().some(({ name }) => name === toolName)) return null;
+    texts.set(toolCallId, input);
+    if (known) return { ...toolCall, input: "{}" };
+    const outcome = await relay.run(callOf(toolName, {}, { toolCallId, messages, abortSignal }));
+    texts.delete(toolCallId);
+    // The SDK sends the model this error as a string, and one without a name is only its message.
+    Object.assign(error, { name: "", message: wordsOf(outcome) });
+    return null;
+  };
+
+  return {
+    tools: Object.fromEntries(listed.map((tool) => [tool.name, sdkTool(tool)])),
+    toolApproval: Object.fromEntries(listed.map(({ name }) => [name, approvalOf(name)])),
+    prepareStep,
+    repairToolCall,
+    stopWhen: isStepCount(STEPS),
+  };
+}
+
+function outputOf(outcome: Outcome): ToolResultPart["output"] {
+  const parts = contentOf(outcome, IMAGE_TYPES);
+  if (parts.every(isText)) return { type: outcome.ok ? "text" : "error-text", value: textOf(parts) };
+  const value = parts.map((part) =>
+    isText(part)
+      ? ({ type: "text", text: part } as const)
+      : ({ type: "file", mediaType: part.type, data: { type: "data", data: part.data } } as const),
+  );
+  return { type: "content", value };
+}

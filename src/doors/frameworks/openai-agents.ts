@@ -1,0 +1,134 @@
+import { randomUUID } from "node:crypto";
+import type {
+  Agent,
+  FunctionTool,
+  RunContext,
+  ToolErrorFormatter,
+  ToolInputGuardrailDefinition,
+  ToolToFinalOutputFunction,
+} from "@openai/agents";
+import type { Conversation } from "../../boundary/conversation.ts";
+import { isObject } from "../../schema/json.ts";
+import { contentOf, IMAGE_TYPES, isText, textOf } from "../providers/content.ts";
+import { type Form, formsFor } from "../providers/forms.ts";
+import { keepNote, noteOf } from "./openai-agents-notes.ts";
+import { Relay, wordsOf } from "./relay.ts";
+
+export interface AgentsOptions {
+  /** `new Agent` reads these two. */
+  readonly tools: FunctionTool[];
+  readonly toolUseBehavior: ToolToFinalOutputFunction;
+  /** `run` reads these three. */
+  readonly toolErrorFormatter: ToolErrorFormatter;
+  readonly toolNotFoundBehavior: "return_error_to_model";
+  readonly toolExecution: { readonly preApprovalInputGuardrails: true };
+}
+
+/** One model response of one run. */
+interface Turn {
+  readonly agent: Agent;
+  readonly step: string;
+  /** What the model is told of each denied call, so that a denial is recorded once. */
+  readonly denials: Map<string, Promise<string>>;
+}
+
+/**
+ * A conversation's tools as options of both `new Agent` and `run`. Each takes those that are its own.
+ *
+ * @example
+ * const bound = forAgents(chat);
+ * const result = await run(new Agent({ name: "Support", model, ...bound }), prompt, { ...bound });
+ */
+export function forAgents(chat: Conversation): AgentsOptions {
+  const relay = new Relay(chat, "openai-agents");
+  const forms = formsFor(chat.tools(), "openai");
+  const turns = new WeakMap<RunContext, Turn>();
+
+  /** The SDK would put such a call to the person, and then fail it without running the tool's `invoke`. */
+  const unreadable = (name: string): ToolInputGuardrailDefinition => ({
+    type: "tool_input",
+    name: "toolbound",
+    async run({ context, toolCall: { callId: id, arguments: input } }) {
+      if (holdsObject(input)) return { behavior: { type: "allow" } };
+      const outcome = await relay.run({ id, name, input, step: turns.get(context)?.step });
+      return { behavior: { type: "rejectContent", message: wordsOf(outcome) } };
+    },
+  });
+
+  const functionTool = ({ tool: { name }, ...form }: Form): FunctionTool => ({
+    type: "function",
+    name: form.name,
+    description: form.description,
+    // Our form is whole. The SDK's type only knows closed objects with every field listed.
+    parameters: form.schema as FunctionTool["parameters"],
+    strict: form.strict,
+    inputGuardrails: [unreadable(name)],
+    // The SDK asks this before each request to the model, and as it resumes.
+    async isEnabled(context, agent) {
+      turns.set(context, { agent, step: randomUUID(), denials: new Map() });
+      return true;
+    },
+    async needsApproval(context, parsed, id = "") {
+      const turn = turns.get(context);
+      const call = { id, name, input: JSON.stringify(parsed), step: turn?.step };
+      if (noteOf(context, id)) return relay.wouldAsk(call);
+      const pause = turn && (await relay.pauseFor(call));
+      if (pause) keepNote(context, turn.agent, id, { name, input: call.input, ticket: pause.ticket });
+      return pause !== undefined;
+    },
+    async invoke(context, input, { toolCall, signal } = {}) {
+      const id = toolCall?.callId ?? "";
+      const note = context.isToolApproved({ toolName: form.name, callId: id }) ? noteOf(context, id) : undefined;
+      const call = { id, name, input, step: turns.get(context)?.step, signal };
+      const parts = contentOf(await relay.run(call, note && { ticket: note.ticket, granted: true }), IMAGE_TYPES);
+      if (parts.every(isText)) return textOf(parts);
+      return parts.map((part) =>
+        isText(part) ? { type: "text", text: part } : { type: "image", image: `data:${part.type};base64,${part.data}` },
+      );
+    },
+  });
+
+  /** The SDK answers a rejected call by itself, so the boundary would never hear of it. */
+  function recordDenial(context: RunContext, toolName: string, id: string): Promise<string> | undefined {
+    const note = context.isToolApproved({ toolName, callId: id }) === false ? noteOf(context, id) : undefined;
+    if (!note) return undefined;
+    const { name, input, ticket } = note;
+    const denials = turns.get(context)?.denials;
+    const words = denials?.get(id) ?? relay.run({ id, name, input }, { ticket, granted: false }).then(wordsOf);
+    denials?.set(id, words);
+    return words;
+  }
+
+  return {
+    tools: forms.map(functionTool),
+    async toolUseBehavior(context, results) {
+      const items = results.flatMap(({ runItem: { rawItem } }) =>
+        rawItem.type === "function_call_result" ? [rawItem] : [],
+      );
+      for (const item of items) {
+        const text = await recordDenial(context, item.name, item.callId);
+        if (text && !context.getRejectionMessage(item.name, item.callId)) item.output = { type: "text", text };
+      }
+      const finalOutput = relay.lastWords(items.map(({ callId }) => callId));
+      return finalOutput
+        ? { isFinalOutput: true, isInterrupted: undefined, finalOutput }
+        : { isFinalOutput: false, isInterrupted: undefined };
+    },
+    async toolErrorFormatter({ kind, toolName: name, callId: id, runContext }) {
+      if (kind === "approval_rejected") return recordDenial(runContext, name, id);
+      // The SDK gives no arguments here, so a tool that exists must not be called.
+      const exists = chat.tools().some((tool) => tool.name === name);
+      return exists ? undefined : wordsOf(await relay.run({ id, name, input: {} }));
+    },
+    toolNotFoundBehavior: "return_error_to_model",
+    toolExecution: { preApprovalInputGuardrails: true },
+  };
+}
+
+function holdsObject(text: string): boolean {
+  try {
+    return isObject(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}

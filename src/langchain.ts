@@ -1,0 +1,1 @@
+export { forLangChain, type LangChainOptions } from "./doors/frameworks/langchain.ts";

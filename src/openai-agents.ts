@@ -1,0 +1,1 @@
+export { type AgentsOptions, forAgents } from "./doors/frameworks/openai-agents.ts";
