@@ -67,8 +67,8 @@ function edited(schema, edits) {
     else if (typeof setting === "boolean") target[name] = !setting;
     else if (Array.isArray(setting))
       up ? setting.push(/Of$|Items$/.test(name) ? Object.fromEntries([member]) : "c") : setting.pop();
-    else if (name === "properties")
-      up ? (setting[KEYS[key % 3]] = Object.fromEntries([member])) : delete setting[KEYS[key % 3]];
+    else if (name === "properties" && up) setting[KEYS[key % 3]] = Object.fromEntries([member]);
+    else if (name === "properties") delete setting[KEYS[key % 3]];
   }
   return copy;
 }
