@@ -1,5 +1,6 @@
 import { Recent } from "../boundary/recent.ts";
 import { type KindSpec, kindOf } from "../kinds/kind.ts";
+import { sameJson } from "../schema/fingerprint.ts";
 import { schemasIn, typesOf, unions } from "../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own } from "../schema/json.ts";
 import { compilePattern, PatternTimeout } from "../schema/pattern.ts";
@@ -21,13 +22,15 @@ export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
     if (parts.includes(false)) continue;
     // Part by part, so that a new branch leaves the unions before it in their order.
     const form = [...new Set(parts.flatMap((part) => conjuncts(root, [part])))];
-    if (typesIn(form).length === 0) continue;
+    if (typesIn(form).length === 0 || form.some(admitsNothing)) continue;
     const choice = form.flatMap(choicesOn)[decided];
     if (!choice || pending.length > MOST_FORMS) forms.push(...byType(form));
     else for (const branch of choice) pending.push({ parts: [...parts, ...branch], decided: decided + 1 });
   }
   return forms;
 }
+
+const admitsNothing = ({ not }: JsonObject): boolean => not === true || sameJson(not, {});
 
 function choicesOn(node: JsonObject): Schema[][][] {
   const choices = unions(node).map((branches) => branches.map((branch) => [branch]));
@@ -58,8 +61,11 @@ export function typeIn(form: Form): string {
   return settings(form, "minimum", "maximum").length > 0 ? "number" : "string";
 }
 
-export const settings = (form: Form, ...keywords: string[]): Json[] =>
-  form.flatMap((node) => keywords.map((keyword) => node[keyword])).filter((setting) => setting !== undefined);
+export function settings(form: Form, ...keywords: string[]): Json[] {
+  const found: Json[] = [];
+  for (const node of form) for (const keyword of keywords) if (node[keyword] !== undefined) found.push(node[keyword]);
+  return found;
+}
 
 export const numbers = (form: Form, keyword: string): number[] => settings(form, keyword).map(Number);
 
@@ -89,7 +95,8 @@ export function formsAt(root: JsonObject, form: Form, step: string | number): Fo
 function schemasAt(form: Form, step: string | number): Schema[] {
   const said = form.flatMap((node) => (typeof step === "string" ? aboutKey(node, step) : aboutItem(node, step)));
   const rest = typeof step === "string" ? "unevaluatedProperties" : "unevaluatedItems";
-  return said.length > 0 ? said : settings(form, rest).flatMap(schemasIn);
+  // The innermost has evaluated all that was left by the time the others are asked.
+  return said.length > 0 ? said : schemasIn(settings(form, rest).at(-1));
 }
 
 function aboutKey({ properties, patternProperties, additionalProperties }: JsonObject, key: string): Schema[] {

@@ -1,7 +1,8 @@
 import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
 import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
-import { countsOf, type Form, formsAt, keysIn, requiredIn, typeIn } from "./forms.ts";
+import { typeOf } from "./faults.ts";
+import { admits, countsOf, type Form, formsAt, keysIn, requiredIn, typeIn } from "./forms.ts";
 import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
 import type { Random } from "./random.ts";
 
@@ -58,7 +59,7 @@ export function siteOf(root: JsonObject, top: readonly Form[], args: JsonObject,
   for (const [depth, step] of path.entries()) {
     const { value, forms, union } = site;
     const open = forms.filter((form) => resembles(root, form, value, step));
-    const containers = forms.filter((form) => typeIn(form) === (Array.isArray(value) ? "array" : "object"));
+    const containers = forms.filter((form) => form.every((node) => admits(node, typeOf(value))));
     site = {
       value: valueAt(value, [step]) ?? null,
       forms: open.flatMap((form) => formsAt(root, form, step)),

@@ -55,13 +55,13 @@ function stringFor(form: Form, random: Random, wild: boolean, tried: number): st
     ...kindsIn(form).flatMap((kind) => ofKind(kind, word, max) ?? []),
     ...settings(form, "format").flatMap((format) => ofFormat(String(format), random, wild) ?? []),
   ];
-  const pattern = random.pick(settings(form, "pattern"));
-  if (pattern !== undefined && (choices.length === 0 || tried % 2 === 1)) {
-    const slack = random.pick([2, 6, 2 * min]) ?? 0;
-    return fromPattern(String(pattern), random, slack, tried > TRIES / 4).padEnd(
-      tried % 4 === 3 ? word.length : 1,
-      "a",
-    );
+  const patterns = settings(form, "pattern").map(String);
+  if (patterns.length > 0 && (choices.length === 0 || tried % 2 === 1)) {
+    const slack = random.pick([0, 2, 6, 2 * min]) ?? 0;
+    // Where one pattern says how a text starts and another how it ends, a match of each in a row meets both.
+    const some = patterns.filter(() => patterns.length === 1 || random.below(2) === 0);
+    const text = some.map((pattern) => fromPattern(pattern, random, slack, tried > TRIES / 4)).join("");
+    return text.padEnd(tried % 4 === 3 ? word.length : 1, "a");
   }
   const plain = wild && random.below(2) === 0 ? random.pick(GUESSES) : undefined;
   return (wild ? random.pick(choices) : choices[0]) ?? plain ?? word.slice(Math.max(0, word.length - max));

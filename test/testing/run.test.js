@@ -25,6 +25,17 @@ describe("a well-declared tool gets a passing call and no finding", () => {
   test.each([
     ["no arguments", z.object({})],
     ["a pattern", pattern("^acct_[0-9]{8}$")],
+    [
+      "several patterns",
+      z.object({
+        id: z
+          .string()
+          .startsWith("ab")
+          .endsWith("yz")
+          .regex(/^[a-z]+$/),
+      }),
+    ],
+    ["a key that is ruled out", z.object({ n: z.int(), old: z.never().optional() })],
     ["a backreference", pattern("^([a-f]{3})_\\1$")],
     ["lookaheads", pattern("^(?=.*[A-Z])(?=.*\\d)(?=.*_)[A-Za-z\\d_]{8,12}$")],
     [
