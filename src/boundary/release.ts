@@ -54,7 +54,8 @@ export function releasingProgress(
   tool: Tool,
   listener: (update: Progress) => void,
 ): (update: Progress) => void {
-  let queue: Promise<void> = Promise.resolve();
+  // What the listener throws is not the tool's failure.
+  const deliver = async (update: Progress): Promise<void> => listener(update);
   return ({ progress, total, message }) => {
     const text = typeof message === "string" ? screenMessage(message, tool.output, chat.core.redactor) : undefined;
     const update = {
@@ -62,9 +63,7 @@ export function releasingProgress(
       ...(typeof total === "number" && { total }),
       ...(text !== undefined && { message: text }),
     };
-    queue = Promise.all([queue, text === undefined ? undefined : markFor(chat, tool)])
-      .then(() => listener(update))
-      .catch(() => {});
+    (markFor(chat, tool)?.then(() => deliver(update)) ?? deliver(update)).catch(() => {});
   };
 }
 
