@@ -1,3 +1,4 @@
+import { type Placeholder, placeholdersIn, type Templates, type Values } from "../actions/template.ts";
 import { Failure } from "../boundary/failure.ts";
 import { isClosedValue } from "../kinds/closed-value.ts";
 import { kindKeywords, kindOf } from "../kinds/kind.ts";
@@ -11,7 +12,6 @@ import { mapSubschemas, type Schema } from "../schema/walk.ts";
 import { type InputRule, type Located, requireFitting } from "./inputs.ts";
 import { withRealPaths } from "./locating.ts";
 import { demanding } from "./reshape.ts";
-import { type Placeholder, placeholdersIn, type Templates, type Values } from "./template.ts";
 
 /** One entry of `set`. */
 export interface Setting {

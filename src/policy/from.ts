@@ -1,3 +1,4 @@
+import { placeholdersIn, Templates } from "../actions/template.ts";
 import { compileInput } from "../boundary/input.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { kindKeywords } from "../kinds/kind.ts";
@@ -12,7 +13,6 @@ import { type Forwarding, forwarding, type Setting } from "./forward.ts";
 import { type InputRule, type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
 import { demanding, UPSTREAM_LACKS, withArgument, withoutArgument, withoutExtensions, withRule } from "./reshape.ts";
 import type { ServerRules, ToolRules } from "./shape.ts";
-import { placeholdersIn, Templates } from "./template.ts";
 
 /** Where a tool and its server stand in the policy, and the secrets that it declares. */
 export interface Surroundings {

@@ -16,7 +16,9 @@ export const POLICY_DEFAULT = "x-default";
 export const ALL_KIND_OPTIONS: JsonObject = Object.fromEntries(
   Object.values(KIND_OPTIONS)
     .flatMap(({ properties }) => named(properties))
-    .filter(([name]) => name !== "kind"),
+    .filter(([name]) => name !== "kind")
+    // Where two kinds share an option, the first takes more forms of it. Each kind checks its own afterwards.
+    .reverse(),
 );
 
 export type LocalKind = Extract<KindSpec, { kind: "path" | "fileId" }>;

@@ -1,3 +1,4 @@
+import { Templates } from "../actions/template.ts";
 import { compileInput } from "../boundary/input.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { formatPath } from "../schema/field-path.ts";
@@ -5,7 +6,6 @@ import type { JsonObject } from "../schema/json.ts";
 import { below, SetupError } from "../schema/setup-error.ts";
 import { type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
 import { withArgument, withRule } from "./reshape.ts";
-import { Templates } from "./template.ts";
 import { assemble, type Entry } from "./tool.ts";
 
 /** What an action is built from. Its mistakes give `at` from the tool's entry, as in `["sql", "query"]`. */

@@ -1,3 +1,4 @@
+import { type Templates, valueFor } from "../actions/template.ts";
 import { makeTool, type ToolParts } from "../boundary/make.ts";
 import type { Rule, Tool } from "../boundary/tool.ts";
 import { ITEMS, parseField, VALUES } from "../schema/field-path.ts";
@@ -8,7 +9,6 @@ import { below } from "../schema/setup-error.ts";
 import { compileRule } from "./cel.ts";
 import { POLICY_DEFAULT } from "./inputs.ts";
 import type { Refinement, ToolRules } from "./shape.ts";
-import { type Templates, valueFor } from "./template.ts";
 
 /** One entry of `tools`, and what it needs from the rest of the policy. */
 export interface Entry {

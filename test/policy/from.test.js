@@ -77,6 +77,16 @@ describe("input", () => {
     expect(JSON.stringify(chat.tools().map(advertise))).not.toContain(folder);
   });
 
+  test("takes several endings", async () => {
+    const { sent } = await narrowed(
+      object({ path: string }),
+      "input: { path: { kind: path, under: ./docs, ext: [.md, .txt] } }",
+      docs,
+    );
+    expect(await sent({ path: "new.txt" })).toHaveProperty("path");
+    expect(await sent({ path: "new.sh" })).toBe("path:bad_path");
+  });
+
   test("never reaches the policy, its lock or the state folder", async () => {
     const { sent } = await narrowed(
       object({ path: string }),

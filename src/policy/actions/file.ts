@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { joined, type Render, type Templates } from "../../actions/template.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { neverNegative } from "../../kinds/closed-value.ts";
 import { type Files, files } from "../../kinds/files.ts";
@@ -7,7 +8,6 @@ import { about, flag, record, text } from "../../schema/build.ts";
 import type { JsonObject } from "../../schema/json.ts";
 import { below, SetupError } from "../../schema/setup-error.ts";
 import type { ActionSite } from "../local-tool.ts";
-import { joined, type Render, type Templates } from "../template.ts";
 
 export interface FileRule {
   readonly read?: string;

@@ -3,6 +3,7 @@ import { MOST_ROWS } from "../../actions/sql/database.ts";
 import { type Database, openDatabase, type Statement } from "../../actions/sql/index.ts";
 import { cutNotice } from "../../actions/sql/rows.ts";
 import { checkSession, type Session } from "../../actions/sql/session.ts";
+import { joined, type Part, type Placeholder, parseTemplate, type Values, valueFor } from "../../actions/template.ts";
 import { Failure, ToolError } from "../../boundary/failure.ts";
 import { keeps } from "../../boundary/keep.ts";
 import type { Tool } from "../../boundary/tool.ts";
@@ -13,7 +14,6 @@ import { below, SetupError } from "../../schema/setup-error.ts";
 import { didYouMean } from "../../schema/suggest.ts";
 import type { ActionSite } from "../local-tool.ts";
 import type { PolicyResources } from "../resources.ts";
-import { joined, type Part, type Placeholder, parseTemplate, type Values, valueFor } from "../template.ts";
 
 export interface SqlRule extends Session {
   readonly database: string;

@@ -1,1 +1,0 @@
-export * from "../actions/template.ts";
