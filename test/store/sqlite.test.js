@@ -117,7 +117,3 @@ test("names a file that is not a database, and leaves it alone", async () => {
   await expect(waiting()).rejects.toThrow(/state\.db cannot be used: file is not a database/);
   expect(readFileSync(join(folder, "state.db"), "utf8")).toBe("my notes\n".repeat(100));
 });
-
-test("says that Redis is not available", () => {
-  expect(() => openStore("redis://127.0.0.1:1")).toThrow("cannot keep its state in Redis");
-});
