@@ -6,11 +6,12 @@ import type { CallOptions, Chat, Trial } from "./chat.ts";
 import { execute } from "./execute.ts";
 import { explain, Failure } from "./failure.ts";
 import { read, type Sent } from "./read.ts";
-import { decisionEntry, outcomeEntry } from "./record.ts";
+import { decisionEntry, type Logged, outcomeEntry } from "./record.ts";
 import { bounded, echo, notRun, type Outcome, Refusal } from "./rejection.ts";
 import { release, releasingProgress } from "./release.ts";
 import type { Attempt } from "./retries.ts";
 import { hasScopes } from "./scopes.ts";
+import { observed } from "./telemetry.ts";
 import type { Tool } from "./tool.ts";
 import { validate } from "./validate.ts";
 
@@ -24,10 +25,15 @@ const PROCESS = randomBytes(6).toString("hex");
 let calls = 0;
 
 /** The whole path of a call: read, validate, authorize, record, execute, screen, record. It never throws. */
-export async function call(chat: Chat, name: string, input: unknown, options: CallOptions): Promise<Outcome> {
+export function call(chat: Chat, name: string, input: unknown, options: CallOptions): Promise<Outcome> {
+  const logged = { id: `${PROCESS}-${++calls}`, chat, tool: name, sent: read(input) };
+  return observed(logged, options, stages);
+}
+
+async function stages(logged: Logged, options: CallOptions): Promise<Outcome> {
+  const { chat, tool: name } = logged;
   const { log, retries } = chat.core;
   const attempt = retries.begin(chat.key, name, options.step);
-  const logged = { id: `${PROCESS}-${++calls}`, chat, tool: name, sent: read(input) };
 
   const verdict = await decide(chat, logged.sent, attempt, options);
   const refused = verdict instanceof Refusal;

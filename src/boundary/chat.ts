@@ -1,4 +1,5 @@
 import type { Log } from "../audit/entry.ts";
+import type { JsonObject } from "../schema/json.ts";
 import type { Place, Store } from "../store/store.ts";
 import type { StopSignal } from "../wire/stop.ts";
 import type { Approvals, Ask } from "./approvals.ts";
@@ -51,6 +52,8 @@ export interface CallOptions {
   readonly offered?: boolean | undefined;
   /** The person has been asked about this call, so it needs their yes even if nothing else would ask now. */
   readonly asked?: boolean | undefined;
+  /** The MCP request that the call came in, for its span. `id` is JSON text. */
+  readonly request?: { readonly id: string; readonly params: JsonObject } | undefined;
   /** The caller's own access token, for secrets that are obtained by exchange. No tool, upstream or log gets it. */
   readonly subjectToken?: string | undefined;
 }

@@ -1,3 +1,4 @@
+import { traceContext } from "../../boundary/telemetry.ts";
 import type { Progress } from "../../boundary/tool.ts";
 import { parseExact } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
@@ -63,8 +64,10 @@ export class Connection {
   /** Sends a request, which takes `params` as its own, and returns its id. */
   send(method: string, params: JsonObject, waiter: Waiter): number {
     const id = ++this.#lastId;
-    if (waiter.onProgress) params._meta = { ...this.meta, progressToken: id };
-    else if (this.meta) params._meta = this.meta;
+    const trace = traceContext();
+    const meta = trace ? { ...this.meta, ...trace } : this.meta;
+    if (waiter.onProgress) params._meta = { ...meta, progressToken: id };
+    else if (meta) params._meta = meta;
     if (this.#ended) {
       waiter.onError(this.#ended);
     } else {

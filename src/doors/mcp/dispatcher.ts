@@ -145,7 +145,8 @@ export class Dispatcher {
     throw new RpcError(CODE.unknownMethod, "Method not found. See this server's capabilities.");
   }
 
-  #call({ id, params }: Request, era: Era, channel: Channel): void {
+  #call(request: Request, era: Era, channel: Channel): void {
+    const { id, params } = request;
     const name = toolNameOf(params);
     const conversation = this.#caller.conversationOf(params, channel.headers);
     const { subjectToken } = this.#caller;
@@ -156,7 +157,7 @@ export class Dispatcher {
     const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
     conversation
-      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers, subjectToken })
+      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers, subjectToken, request })
       .then((outcome) => {
         this.#calls.take(id);
         const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
