@@ -3,7 +3,7 @@ import { FORMATS } from "../schema/formats.ts";
 import type { IssueCode } from "../schema/issue.ts";
 import { isObject, type Json } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
-import { admits, countsOf, type Form, matches, numbers, settings } from "./forms.ts";
+import { admits, countsOf, type Form, matches, numbers, possible, settings } from "./forms.ts";
 
 /**
  * The codes with which a form should refuse a value, its members aside. It reads the keywords itself: a test that asked
@@ -12,6 +12,7 @@ import { admits, countsOf, type Form, matches, numbers, settings } from "./forms
 export function faultsOf(form: Form, value: Json): IssueCode[] {
   const checks: [IssueCode, boolean][] = [
     ["wrong_type", !form.every((node) => admits(node, typeOf(value)))],
+    ["not_allowed", !possible(form)],
     ["not_allowed", form.some((node) => constantsOf(node)?.every((one) => !sameJson(one, value)))],
   ];
   const count = (size: number, { min, max }: { min: number; max: number }): void => {

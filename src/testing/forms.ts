@@ -22,7 +22,7 @@ export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
     if (parts.includes(false)) continue;
     // Part by part, so that a new branch leaves the unions before it in their order.
     const form = [...new Set(parts.flatMap((part) => conjuncts(root, [part])))];
-    if (typesIn(form).length === 0 || form.some(admitsNothing)) continue;
+    if (typesIn(form).length === 0) continue;
     const choice = form.flatMap(choicesOn)[decided];
     if (!choice || pending.length > MOST_FORMS) forms.push(...byType(form));
     else for (const branch of choice) pending.push({ parts: [...parts, ...branch], decided: decided + 1 });
@@ -30,7 +30,8 @@ export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
   return forms;
 }
 
-const admitsNothing = ({ not }: JsonObject): boolean => not === true || sameJson(not, {});
+/** False for a form that refuses every value, which is how libraries write `never` and `undefined`. */
+export const possible = (form: Form): boolean => !form.some(({ not }) => not === true || sameJson(not, {}));
 
 function choicesOn(node: JsonObject): Schema[][][] {
   const choices = unions(node).map((branches) => branches.map((branch) => [branch]));

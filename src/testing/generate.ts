@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, own, type Path } from "../schema/
 import { constantsOf } from "../schema/keywords/values.ts";
 import { listed, named, names } from "../schema/walk.ts";
 import { fits } from "./faults.ts";
-import { countsOf, type Form, formsAt, formsOf, keysIn, requiredIn, settings, typeIn } from "./forms.ts";
+import { countsOf, type Form, formsAt, formsOf, keysIn, possible, requiredIn, settings, typeIn } from "./forms.ts";
 import type { Random } from "./random.ts";
 import { scalarFor } from "./scalars.ts";
 
@@ -36,7 +36,7 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
     const { route, redo } = order;
     if (redo?.length === 0) return value(choices, { route, wild: true }, depth);
     if (order.old !== undefined && !route && !redo) return order.old;
-    const form = route?.forms[0] ?? choose(choices, order);
+    const form = route?.forms[0] ?? choose(choices.filter(possible), order);
     if (!form || left-- < 0 || depth > DEEPEST) return null;
     const old = order.old !== undefined && resembles(root, form, order.old) ? order.old : undefined;
     const constants = form.flatMap((node) => constantsOf(node) ?? []).filter((one) => fits(form, one));
@@ -69,7 +69,7 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
   }
 
   function keysFor(form: Form, { route, redo, wild }: Order, old: JsonObject | undefined): string[] {
-    const declared = keysIn(form).filter((key) => formsAt(root, form, key).length > 0);
+    const declared = keysIn(form).filter((key) => formsAt(root, form, key).some(possible));
     const keys = new Set([
       ...(old ? Object.keys(old) : wild ? declared.filter(() => random.below(3) === 0) : []),
       ...requiredIn(form),

@@ -2,7 +2,7 @@ import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
 import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
 import { typeOf } from "./faults.ts";
-import { admits, countsOf, type Form, formsAt, keysIn, requiredIn, typeIn } from "./forms.ts";
+import { admits, countsOf, type Form, formsAt, keysIn, possible, requiredIn, typeIn } from "./forms.ts";
 import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
 import type { Random } from "./random.ts";
 
@@ -19,7 +19,7 @@ export function placesIn(root: JsonObject, { forms, path, field }: Place, random
   if (repeated || form.some(constantsOf)) return [];
   return stepsIn(root, form, random).flatMap(([step, name]) =>
     formsAt(root, form, step)
-      .filter((inner) => typeIn(inner) !== "null")
+      .filter((inner) => possible(inner) && typeIn(inner) !== "null")
       .map((inner) => ({ forms: [...forms, inner], path: [...path, step], field: [...field, name] })),
   );
 }

@@ -36,6 +36,7 @@ describe("a well-declared tool gets a passing call and no finding", () => {
       }),
     ],
     ["a key that is ruled out", z.object({ n: z.int(), old: z.never().optional() })],
+    ["a branch that takes nothing", object({ n: { anyOf: [{ not: {} }, digit] } })],
     ["a backreference", pattern("^([a-f]{3})_\\1$")],
     ["lookaheads", pattern("^(?=.*[A-Z])(?=.*\\d)(?=.*_)[A-Za-z\\d_]{8,12}$")],
     [
