@@ -22,7 +22,7 @@ export function discoverResult(offered: JsonObject): string {
   return JSON.stringify({
     ...COMPLETE,
     ...NOT_CACHED,
-    supportedVersions: [MODERN_VERSION],
+    supportedVersions: [MODERN_VERSION, ...LEGACY_VERSIONS],
     capabilities: { ...CAPABILITIES, ...offered },
   });
 }
