@@ -1,8 +1,9 @@
 import type { Conversation } from "../boundary/conversation.ts";
 import { advertise } from "../doors/advertise.ts";
+import { formsFor } from "../doors/providers/forms.ts";
 import { anthropic, gemini, openaiResponses } from "../providers.ts";
 import { loadOptions, withBoundary } from "./config.ts";
-import { printJson } from "./print.ts";
+import { forTerminal, printJson } from "./print.ts";
 
 const FORMS = {
   mcp: (chat: Conversation) => ({ tools: chat.tools().map((tool) => advertise(tool)) }),
@@ -17,6 +18,9 @@ export async function run({ config, for: api }: { config: string; for: keyof typ
   return withBoundary(options, (boundary) => {
     const chat = boundary.conversation({ principal: options.principal });
     printJson(FORMS[api](chat));
+    for (const { tool, why } of api === "mcp" ? [] : formsFor(chat.tools(), api)) {
+      if (why) console.error(forTerminal(`${tool.name} is not strict: ${why}.`));
+    }
     // A server that could not start has said so, and the list is not whole.
     return chat.tools().length === options.tools.length ? 0 : 2;
   });

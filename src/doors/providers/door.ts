@@ -4,6 +4,7 @@ import type { Outcome } from "../../boundary/rejection.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { Outline } from "../../schema/outline.ts";
 import { type Form, formsFor, type Provider } from "./forms.ts";
+import { byName } from "./names.ts";
 
 /** A conversation in the shapes of one provider's API. */
 export interface ProviderTools<Definition, Call, Result> {
@@ -28,18 +29,18 @@ export function openDoor<Definition, Call, Result>(
 ): ProviderTools<Definition, Call, Result> {
   // A tool that is withheld later keeps its entry, so that a call to it is told why.
   const known = new Map<string, Tool>();
-  const list = (): Form[] => {
-    const forms = formsFor(chat.tools(), api.provider);
-    for (const { name, tool } of forms) known.set(name, tool);
-    return forms;
+  const current = (): Tool[] => {
+    const tools = chat.tools();
+    for (const [name, tool] of byName(tools, api.provider)) known.set(name, tool);
+    return tools;
   };
   return {
     get tools() {
-      return api.define(list());
+      return api.define(formsFor(current(), api.provider));
     },
     async answer(call, options) {
       const { name, text, value } = api.read(call);
-      if (!known.has(name) || text === "") list();
+      if (!known.has(name) || text === "") current();
       const tool = known.get(name);
       const absent = text === "" && tool !== undefined && new Outline(tool.schema).keys().length === 0;
       // A string in the place of a value would be read as JSON text, and so be repaired.

@@ -5,7 +5,7 @@ import { portable } from "../portable/portable.ts";
 import { capPassed, REQUEST_CAPS, type Size, sizeOf, TOOL_CAPS } from "./caps.ts";
 import { DIALECTS, type Provider } from "./dialects.ts";
 import { oddKeys, withItems, withoutOddKeys } from "./lenient.ts";
-import { nameFor } from "./names.ts";
+import { byName } from "./names.ts";
 import { strictForm } from "./strict.ts";
 
 export type { Provider };
@@ -42,13 +42,11 @@ const drafts: Record<Provider, WeakMap<Tool, Draft>> = {
  */
 export function formsFor(tools: readonly Tool[], provider: Provider): Form[] {
   const crowded = crowdedOut(tools, provider);
-  const taken = new Set(tools.map(({ name }) => name));
-  return tools.map((tool) => {
+  return byName(tools, provider).map(([name, tool]) => {
     const draft = draftOf(tool, provider);
     const why = draft.why ?? crowded.get(tool);
     // Gemini has no switch: every tool is in its dialect, which can also say "any value".
     const schema = why && provider !== "gemini" ? lenientForm(tool, provider) : structuredClone(draft.schema);
-    const name = nameFor(tool.name, provider, taken);
     return { tool, name, description: tool.description, schema, strict: !why, ...(why && { why }) };
   });
 }

@@ -1,13 +1,19 @@
+import type { Tool } from "../../boundary/tool.ts";
 import { fingerprint } from "../../schema/fingerprint.ts";
 import { DIALECTS, type Provider } from "./dialects.ts";
 
 /**
- * The name that a provider is told. One that it refuses is respelt and ends in a hash of the real one, so that it
- * stays the same, and means the same tool, while other tools come and go. `taken` gains it.
+ * Each tool under the name that a provider is told. One that it refuses is respelt and ends in a hash of the real one, so that it
+ * stays the same, and means the same tool, while other tools come and go.
  *
- *     nameFor("files.read", "openai", new Set()); // "files_read_" and eight hexadecimal digits
+ *     byName([filesRead], "openai"); // files.read is under files_read_ and eight hexadecimal digits
  */
-export function nameFor(name: string, provider: Provider, taken: Set<string>): string {
+export function byName(tools: readonly Tool[], provider: Provider): [string, Tool][] {
+  const taken = new Set(tools.map(({ name }) => name));
+  return tools.map((tool) => [nameFor(tool.name, provider, taken), tool]);
+}
+
+function nameFor(name: string, provider: Provider, taken: Set<string>): string {
   if (DIALECTS[provider].toolName.test(name)) return name;
   const stem = name
     .replaceAll(".", "_")

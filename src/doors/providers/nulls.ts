@@ -1,12 +1,23 @@
 import { typesOf } from "../../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
-import { listed, names } from "../../schema/walk.ts";
+import { forEachSubschema, listed, names, type Schema } from "../../schema/walk.ts";
 import { propertiesOf, valuesOf } from "../portable/flatten.ts";
 
 // Where every key must be sent, `null` stands for "left out". These say whether the check will read it that way.
 
 /** Keywords that count a key as there even when it is null. */
-const COUNT_KEYS = ["anyOf", "not", "if", "dependentRequired", "minProperties", "maxProperties"];
+const COUNT_KEYS = ["anyOf", "dependentRequired", "minProperties", "maxProperties"];
+/** These may too, and inlining can lose them, so they are looked for in the enforced schema. */
+const CONDITIONS = ["not", "if", "dependentSchemas", "contains"];
+
+export function hasConditions(schema: Schema): boolean {
+  if (!isObject(schema)) return false;
+  let found = CONDITIONS.some((keyword) => keyword in schema);
+  forEachSubschema(schema, (child) => {
+    found ||= hasConditions(child);
+  });
+  return found;
+}
 
 export function admitsNull(schema: Json | undefined): boolean {
   if (!isObject(schema)) return schema !== false;
@@ -17,12 +28,17 @@ export function admitsNull(schema: Json | undefined): boolean {
 
 /**
  * Why `null` cannot stand for leaving out an optional field; undefined if it can. `object` is the field's parent as it
- * was before any union was flattened.
+ * was before any union was flattened, and `conditions` says whether the tool has any.
  */
-export function nullProblem(object: JsonObject, key: string, field: JsonObject): string | undefined {
+export function nullProblem(
+  object: JsonObject,
+  key: string,
+  field: JsonObject,
+  conditions: boolean,
+): string | undefined {
   if (admitsNull(field)) {
     // The check keeps such a null, which is harmless only if the tool says that leaving the field out means null.
-    const same = field.default === null && !COUNT_KEYS.some((keyword) => keyword in object);
+    const same = field.default === null && !conditions && !COUNT_KEYS.some((keyword) => keyword in object);
     return same ? undefined : "may be null or left out, and strict mode cannot say which";
   }
   const branches = listed(object.anyOf).filter(isObject);

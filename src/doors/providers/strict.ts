@@ -11,19 +11,20 @@ import { describe } from "../portable/notes.ts";
 import { finish } from "../portable/portable.ts";
 import { constrain } from "./constraints.ts";
 import type { Dialect } from "./dialects.ts";
-import { areDistinct, nullProblem, orNull } from "./nulls.ts";
+import { areDistinct, hasConditions, nullProblem, orNull } from "./nulls.ts";
 
 interface Walk {
   readonly dialect: Dialect;
+  readonly conditions: boolean;
   /** The first thing that strict mode cannot say. */
   why?: string;
   /** How many optional fields have been given a null. */
   nulls: number;
-  nodes: number;
+  copied: number;
 }
 
 /** Each branch of a union gets a copy of what stands beside it, which nested unions would multiply without end. */
-const MOST_NODES = 20_000;
+const MOST_COPIED = 1_000_000;
 const LABELS = ["title", "description"];
 /** What is said once of a union, and not of each branch. */
 const OF_THE_WHOLE = [...LABELS, "anyOf", "default", "examples", "deprecated", "not", "if", "then", "else"];
@@ -35,7 +36,7 @@ const OF_THE_WHOLE = [...LABELS, "anyOf", "default", "examples", "deprecated", "
  *     strictForm(tool.schema, DIALECTS.openai); // { schema, why: "labels takes keys that are not declared" }
  */
 export function strictForm(enforced: JsonObject, dialect: Dialect): { schema: JsonObject; why?: string } {
-  const walk: Walk = { dialect, nulls: 0, nodes: 0 };
+  const walk: Walk = { dialect, conditions: hasConditions(enforced), nulls: 0, copied: 0 };
   const inlined = inline(enforced);
   const root = finish(isObject(inlined) ? inlined : {});
   const schema = labelled(objectForm(root, [], walk), root, walk);
@@ -51,7 +52,6 @@ const isNever = (schema: Json | undefined): boolean =>
   schema === false || (isObject(schema) && isObject(schema.not) && Object.keys(schema.not).length === 0);
 
 function formOf(schema: Json | undefined, path: FieldPath, walk: Walk): JsonObject {
-  if (++walk.nodes > MOST_NODES) return loose(walk, [], "is too large");
   const node = isObject(schema) ? schema : {};
   const before = walk.nulls;
   const [given, choices] = choicesOf(node, path, walk);
@@ -75,6 +75,8 @@ function choicesOf(node: JsonObject, path: FieldPath, walk: Walk): [JsonObject[]
   const onlyConditions = node.properties && branches.every((branch) => isObject(branch) && !branch.properties);
   if (branches.length > 0 && !onlyConditions) {
     const shared = Object.fromEntries(Object.entries(node).filter(([keyword]) => !OF_THE_WHOLE.includes(keyword)));
+    walk.copied += (branches.length - 1) * JSON.stringify(shared).length;
+    if (walk.copied > MOST_COPIED) return [[], [loose(walk, path, "is a union that is too large to write out")]];
     const whole = branches
       .map((branch) => merge(shared, branch))
       .filter(isObject)
@@ -146,7 +148,7 @@ function objectForm(node: JsonObject, path: FieldPath, walk: Walk): JsonObject {
     if (dialect.badLiteral?.test(key)) loose(walk, at, "has a name that strict mode refuses");
     const form = formOf(schema, at, walk);
     if (!dialect.requiresAll || required.has(key)) return [key, form];
-    const problem = nullProblem(node, key, isObject(schema) ? schema : {});
+    const problem = nullProblem(node, key, isObject(schema) ? schema : {}, walk.conditions);
     if (problem) loose(walk, at, problem);
     walk.nulls++;
     return [key, orNull(form)];
