@@ -1,7 +1,9 @@
 import type { Conversation } from "../boundary/conversation.ts";
 import { advertise } from "../doors/advertise.ts";
+import { anthropic } from "../doors/providers/anthropic.ts";
 import { formsFor } from "../doors/providers/forms.ts";
-import { anthropic, gemini, openaiResponses } from "../providers.ts";
+import { gemini } from "../doors/providers/gemini.ts";
+import { openaiResponses } from "../doors/providers/openai.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { forTerminal, printJson } from "./print.ts";
 
