@@ -6,6 +6,7 @@ import { hiddenCharacters } from "./rules/hidden-characters.ts";
 import { longName } from "./rules/long-name.ts";
 import { loosePattern } from "./rules/loose-pattern.ts";
 import { missingEnum } from "./rules/missing-enum.ts";
+import { notStrict } from "./rules/not-strict.ts";
 import { openMap } from "./rules/open-map.ts";
 import { openRoot } from "./rules/open-root.ts";
 import { raw } from "./rules/raw.ts";
@@ -40,4 +41,5 @@ export const RULES: readonly Rule[] = [
   unboundedNumber,
   unboundedString,
   longName,
+  notStrict,
 ];

@@ -142,6 +142,13 @@ const CASES = {
     [listed({ allOf: [{ properties: { a: {} } }, { required: ["a"] }] })],
     [taking({ a: { type: "object", required: ["b"] } })],
   ],
+  "not-strict": [
+    [defined({ input: closed({ a: {} }) }), "not strict for OpenAI, Anthropic and Gemini: a may be any value."],
+    [defined({ input: z.object({ a: z.int().nullish() }) }), "not strict for OpenAI: a may be null or left out"],
+    [defined({ input: z.object({ $top: z.int() }) }), "not strict for Anthropic: $top has a name"],
+    [defined({ input: z.object({ a: z.int().optional() }) })],
+    [taking({ a: {} })],
+  ],
   "long-name": [[taking({}, { name: "a".repeat(49) }), "49 characters"], [taking({}, { name: "a".repeat(48) })]],
   raw: [[defined({ input: rawUrl }), "url is raw. Its reason: A browser."], [defined()]],
   unscoped: [

@@ -2,6 +2,8 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { formsFor } from "../../../src/doors/providers/forms.ts";
 import { kind } from "../../../src/index.ts";
+import { notStrict } from "../../../src/lint/rules/not-strict.ts";
+import { fromTool } from "../../../src/lint/subject.ts";
 import { tool } from "../../boundary/setup.js";
 import { scratch } from "../../scratch.js";
 import { expectStrict } from "./rig.js";
@@ -124,6 +126,13 @@ test("under Anthropic's cap on a request, writes keep their place, and the order
   expect(forms.map((form) => form.tool)).toEqual(tools);
   expect(forms.filter(({ strict }) => !strict).map(({ name, why }) => `${name}: ${why}`)).toEqual(
     ["t19", "t20"].map((name) => `${name}: with it, a request would have more than 20 strict tools`),
+  );
+});
+
+test("the lint rule names the tool that falls past the cap", () => {
+  const subjects = many(21, (index) => fromTool(tool({ name: `t${index}` })));
+  expect(subjects.map((subject) => notStrict.check(subject, subjects).map(({ message }) => message)).slice(19)).toEqual(
+    [[], ["It is not strict for Anthropic: with it, a request would have more than 20 strict tools."]],
   );
 });
 
