@@ -172,6 +172,7 @@ export class Dispatcher {
     const answering = answerOffered(conversation, request, era, {
       signal: stop,
       subjectToken: this.#caller.subjectToken,
+      request,
     });
     this.#calls.add(request.id, stop);
     answering.then((message) => {
