@@ -45,7 +45,7 @@ const contender = (argsFor, hasLarge) => async () => {
     const rate = await client.rate(IN_FLIGHT, MS.timed);
     return { rate, large: hasLarge ? median([await client.large(), await client.large(), await client.large()]) : 0 };
   } finally {
-    await client?.close();
+    client?.close();
     child.kill();
     await exited;
     rmSync(folder, { recursive: true });

@@ -1,41 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Pool } from "undici";
 import { answerFor, argumentsFor, NAME } from "../gateway/order.js";
+import { bodyOf, open } from "./connection.js";
 import { LARGE, largeText } from "./large.js";
 
 const VERSION = "2025-11-25";
 
 /** Opens a session with the server that is starting on `port`, as a host would. Every answer to a call is checked. */
 export async function connect(port, token) {
-  const pool = new Pool(`http://127.0.0.1:${port}`, { connections: 256 });
-  const headers = {
-    authorization: `Bearer ${token}`,
-    "content-type": "application/json",
-    accept: "application/json, text/event-stream",
-  };
-  // The pool's lowest level, so that the client takes as little of the machine as it can.
-  const post = (message) =>
-    new Promise((resolve, reject) => {
-      const chunks = [];
-      const body = JSON.stringify({ jsonrpc: "2.0", ...message });
-      pool.dispatch(
-        { path: "/mcp", method: "POST", headers, body },
-        {
-          onRequestStart() {},
-          onResponseStart(_control, _status, { "mcp-session-id": session }) {
-            if (session) headers["mcp-session-id"] = session;
-          },
-          onResponseData: (_control, chunk) => chunks.push(chunk),
-          onResponseEnd: () => resolve(chunks),
-          onResponseError: (_control, error) => reject(error),
-        },
-      );
-    });
+  const idle = [];
+  let headers = `host: 127.0.0.1:${port}\r\nauthorization: Bearer ${token}\r\ncontent-type: application/json\r\naccept: application/json, text/event-stream\r\n`;
+  async function post(message) {
+    const connection = idle.pop() ?? open(port);
+    const body = JSON.stringify({ jsonrpc: "2.0", ...message });
+    const answer = await connection.send(
+      `POST /mcp HTTP/1.1\r\n${headers}content-length: ${body.length}\r\n\r\n${body}`,
+    );
+    idle.push(connection);
+    return answer;
+  }
 
   let lastId = 0;
   const call = (name, args) => post({ id: ++lastId, method: "tools/call", params: { name, arguments: args } });
-  function check(chunks, expected) {
-    const body = Buffer.concat(chunks).toString();
+  function check(answer, expected) {
+    const body = bodyOf(answer);
     const { result } = JSON.parse(body.slice(body.indexOf("{")));
     if (result?.content[0].text !== expected) throw new Error(`Wrong answer: ${body.slice(0, 500)}`);
   }
@@ -43,14 +30,15 @@ export async function connect(port, token) {
   const params = { protocolVersion: VERSION, capabilities: {}, clientInfo: { name: "bench", version: "1.0.0" } };
   for (let tries = 0; ; tries++) {
     try {
-      await post({ id: 0, method: "initialize", params });
+      const { head } = await post({ id: 0, method: "initialize", params });
+      headers += /^mcp-session-id:.*\r\n/im.exec(head)?.[0] ?? "";
       break;
     } catch (error) {
       if (error.code !== "ECONNREFUSED" || tries === 600) throw error;
       await sleep(50);
     }
   }
-  headers["mcp-protocol-version"] = VERSION;
+  headers += `mcp-protocol-version: ${VERSION}\r\n`;
   await post({ method: "notifications/initialized" });
 
   return {
@@ -69,11 +57,13 @@ export async function connect(port, token) {
     /** Milliseconds until the last byte of the large result. */
     async large() {
       const started = performance.now();
-      const chunks = await call(LARGE, {});
+      const answer = await call(LARGE, {});
       const ms = performance.now() - started;
-      check(chunks, largeText());
+      check(answer, largeText());
       return ms;
     },
-    close: () => pool.destroy(),
+    close() {
+      for (const connection of idle) connection.close();
+    },
   };
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import type { Boundary } from "../../boundary/boundary.ts";
 import { hasScopes } from "../../boundary/scopes.ts";
 import type { Tool } from "../../boundary/tool.ts";
@@ -63,6 +64,7 @@ export class Endpoint {
     if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? ""))
       throw new HttpError(415, "Send the message as Content-Type: application/json.");
     const body = await readBody(request, MAX_LINE_BYTES);
+    await endOfTurn();
     const message = readMessage(body.toString(), isUtf8(body));
     if (message.kind === "notification" || message.kind === "response") {
       const open = this.#calls.of(caller.principal.id, sessionOf(request, caller.principal));
@@ -122,13 +124,15 @@ export class Endpoint {
     const { dispatcher, reply } = this.#open(listening ? this.#streams : this.#calls, caller, session, era, response);
     if (opening) response.setHeader("mcp-session-id", newSession(caller.principal, showsForms(params.capabilities)));
     dispatcher.resume(canBeAsked(session) && takesStreams(request));
-    response.on("close", () => {
+    const left = (): void => {
       if (reply.answered) return;
       // Only in the modern era is leaving a way to cancel.
       if (era === "modern") dispatcher.cancel(message.id);
       else dispatcher.stopAsking();
-    });
+    };
     dispatcher.receive(message, reply);
+    if (response.destroyed) left();
+    else response.on("close", left);
   }
 
   /** The legacy era's stream, which carries nothing but changes of the list. */
@@ -159,6 +163,14 @@ export class Endpoint {
     among.add(exchange);
     return exchange;
   }
+}
+
+let turn: Promise<void> | undefined;
+
+/** Requests that arrived together go on together, and so share one write to the log and one to upstream. */
+function endOfTurn(): Promise<void> {
+  turn ??= setImmediate().then(() => (turn = undefined));
+  return turn;
 }
 
 function endStream({ dispatcher, reply }: Exchange): void {

@@ -111,16 +111,15 @@ function nameIn(host: string): string | undefined {
 
 function admitting(options: ListenOptions, address: string): (request: IncomingMessage) => void {
   const { host: bound = "", allowedHosts = [], allowedOrigins = [] } = options;
-  const names = allowedHosts.map((host) => nameIn(host) ?? mistake("allowedHosts", host, "mcp.example.com"));
+  const listed = allowedHosts.map((host) => nameIn(host) ?? mistake("allowedHosts", host, "mcp.example.com"));
+  const names = bound === "" ? listed : [...listed, bound.toLowerCase()];
   for (const origin of allowedOrigins) {
     if (!/^[a-z][a-z\d+.-]*:\/\/[a-z\d.:[\]-]+$/.test(origin))
       mistake("allowedOrigins", origin, "https://chat.example.com");
   }
   // Rebinding takes a name, so an address is always safe where other machines may call.
   const isOurs = (name = ""): boolean =>
-    isLoopback(name) ||
-    names.includes(name) ||
-    (!isLoopback(address) && name !== "" && (isIP(name) !== 0 || name === bound.toLowerCase()));
+    isLoopback(name) || names.includes(name) || (!isLoopback(address) && isIP(name) !== 0);
   return ({ headers: { host = "", origin }, socket }) => {
     if (!isOurs(nameIn(host)))
       throw new HttpError(403, "This Host is not allowed. Its operator can add it to allowedHosts.");
