@@ -55,9 +55,10 @@ export function lint(source: Lintable, options: LintOptions = {}): Finding[] {
 
 /** `lint`, with positions and with what was silenced. */
 export function review(targets: readonly Target[], { silence = [], positionOf }: Silences = {}): Report {
+  const together = targets.map(({ subject }) => subject);
   const all = RULES.flatMap(({ id, severity, why, check }) =>
     targets.flatMap(({ subject, positionOf }) =>
-      check(subject).map(
+      check(subject, together).map(
         (problem): Finding => ({
           rule: id,
           severity,
@@ -71,7 +72,7 @@ export function review(targets: readonly Target[], { silence = [], positionOf }:
       ),
     ),
   );
-  const names = targets.map(({ subject }) => subject.name);
+  const names = together.map(({ name }) => name);
   return { tools: targets.length, ...applySilences(all, silence, names, positionOf) };
 }
 

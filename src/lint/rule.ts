@@ -43,5 +43,6 @@ export interface Rule {
   readonly id: string;
   readonly severity: Severity;
   readonly why: string;
-  check(subject: Subject): Problem[];
+  /** `together` is all the tools that are offered with this one. */
+  check(subject: Subject, together: readonly Subject[]): Problem[];
 }

@@ -20,6 +20,7 @@ test.each([
   [integer, 5, 1.5, "wrong_type", "must be an integer"],
   [integer, 5, "5", "wrong_type", "must be an integer, not a string; send it without the quotes"],
   [integer, 5, "true", "wrong_type", "must be an integer"],
+  [{ anyOf: [integer, { not: {} }] }, 5, "true", "wrong_type", "must be an integer"],
   [{ type: "boolean" }, true, "true", "wrong_type", "must be a boolean, not a string; send it without the quotes"],
   [
     { type: "array" },

@@ -27,7 +27,7 @@ export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] 
     return {
       index,
       schema,
-      types: parts.reduce((types, part) => types & typesOf(part), schema ? ANY : 0),
+      types: parts.reduce((types, part) => (refusesAll(part) ? 0 : types & typesOf(part)), schema ? ANY : 0),
       constants: parts.map(constantsOf).find(Boolean),
       keys: [...new Set(properties.map(([key]) => key))],
       required: parts.flatMap((part) => names(part.required)),
@@ -35,6 +35,9 @@ export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] 
     };
   });
 }
+
+/** `{ not: {} }` is how zod writes the absent side of an optional value. */
+const refusesAll = ({ not }: JsonObject): boolean => not === true || (isObject(not) && Object.keys(not).length === 0);
 
 /** A union of more branches than this is worth an index. */
 export const FEW_BRANCHES = 4;
