@@ -12,6 +12,7 @@ import { Approvals } from "./approvals.ts";
 import { type Approver, askingThrough } from "./ask.ts";
 import type { Core } from "./chat.ts";
 import { Conversation, type ConversationOptions } from "./conversation.ts";
+import type { SourcesFor } from "./define.ts";
 import { naming } from "./make.ts";
 import { Marks } from "./marks.ts";
 import type { Offer } from "./offer.ts";
@@ -174,6 +175,8 @@ export class Boundary {
  * @example
  * const boundary = createBoundary({ tools: [readDocument, transfer], state: ".toolbound" });
  */
-export function createBoundary(options: BoundaryOptions): Boundary {
+export function createBoundary<Tools extends BoundaryOptions["tools"]>(
+  options: BoundaryOptions & { readonly tools: Tools } & NoInfer<SourcesFor<Tools[number]>>,
+): Boundary {
   return new Boundary(options);
 }

@@ -9,6 +9,7 @@ import type { FieldsOf, FromSchema } from "./infer.ts";
 import { compileInput } from "./input.ts";
 import { makeTool, naming } from "./make.ts";
 import { type AfterUntrustedRule, type LimitRule, type OutputRules, RULE_SCHEMAS } from "./rules.ts";
+import type { SecretSource } from "./secrets.ts";
 import { isLibrarySchema, jsonSchemaOf, refine, refineResult } from "./standard.ts";
 import type { Rule, RuleContext, RunContext, Tool } from "./tool.ts";
 
@@ -42,6 +43,18 @@ export interface ToolDefinition<Input, Secret extends string = never, Args = Arg
   readonly run: (args: Args, context: RunContext<NoInfer<Secret>>) => unknown;
 }
 
+/** Only `defineTool` gives a tool whose type knows the names of its secrets. */
+type SecretsOf<Listed> = Listed extends { readonly secrets: readonly (infer Secret extends string)[] }
+  ? string extends Secret
+    ? never
+    : Secret
+  : never;
+
+/** The options that give a source to each secret that one of these tools names. */
+export type SourcesFor<Listed> = [SecretsOf<Listed>] extends [never]
+  ? unknown
+  : { readonly secrets: Readonly<Record<SecretsOf<Listed>, SecretSource>> };
+
 const DATA = { ...RULE_SCHEMAS, name: text(""), description: { type: "string" }, secrets: texts("") };
 const SHAPE = record(DATA, ["name", "description", "effect"]);
 
@@ -59,9 +72,10 @@ const SHAPE = record(DATA, ["name", "description", "effect"]);
  */
 export function defineTool<const Input extends object, const Secret extends string = never>(
   definition: ToolDefinition<Input, Secret>,
-): Tool {
+): Omit<Tool, "secrets"> & { readonly secrets: readonly NoInfer<Secret>[] } {
   // The schema stands between the two views: a function is only ever called with arguments that have met it.
-  return naming(definition.name, () => build(definition as unknown as Untyped));
+  const tool = naming(definition.name, () => build(definition as unknown as Untyped));
+  return { ...tool, secrets: definition.secrets ?? [] };
 }
 
 type Untyped = ToolDefinition<object, string, JsonObject>;
