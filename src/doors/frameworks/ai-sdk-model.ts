@@ -4,6 +4,13 @@ import { formsFor, type Provider } from "../providers/forms.ts";
 
 type Model = Exclude<LanguageModel, string>;
 
+export interface Heard {
+  /** The SDK's parser would lose duplicate keys and exact numbers. */
+  readonly text: string;
+  /** `toolApproval` is given none, and an `approver` may keep the call there. */
+  readonly signal: AbortSignal | undefined;
+}
+
 /** By the first word of a model's `provider`. */
 const PROVIDERS = new Map<string | undefined, Provider>([
   ["openai", "openai"],
@@ -11,11 +18,11 @@ const PROVIDERS = new Map<string | undefined, Provider>([
   ["google", "gemini"],
 ]);
 
-/**
- * The model, sent `tools` in its provider's form, with `hear` told each call's own text: the SDK's parser would lose
- * duplicate keys and exact numbers.
- */
-export function overheard(model: Model, tools: readonly Tool[], hear: (id: string, text: string) => void): Model {
+/** The model, sent `tools` in its provider's form, with each of its calls to them put in `heard`. */
+export function overheard(model: Model, tools: readonly Tool[], heard: Map<string, Heard>): Model {
+  function hear(call: { toolCallId: string; toolName: string; input: string }, signal: Heard["signal"]): void {
+    if (tools.some(({ name }) => name === call.toolName)) heard.set(call.toolCallId, { text: call.input, signal });
+  }
   const provider = PROVIDERS.get(model.provider.split(".")[0]);
   const middleware: LanguageModelMiddleware = {
     async transformParams({ params }) {
@@ -26,17 +33,17 @@ export function overheard(model: Model, tools: readonly Tool[], hear: (id: strin
       });
       return { ...params, tools: formed };
     },
-    async wrapGenerate({ doGenerate }) {
+    async wrapGenerate({ doGenerate, params }) {
       const result = await doGenerate();
-      for (const part of result.content) if (part.type === "tool-call") hear(part.toolCallId, part.input);
+      for (const part of result.content) if (part.type === "tool-call") hear(part, params.abortSignal);
       return result;
     },
-    async wrapStream({ doStream }) {
+    async wrapStream({ doStream, params }) {
       const result = await doStream();
       const stream: typeof result.stream = result.stream.pipeThrough(
         new TransformStream({
           transform(part, controller) {
-            if (part.type === "tool-call") hear(part.toolCallId, part.input);
+            if (part.type === "tool-call") hear(part, params.abortSignal);
             controller.enqueue(part);
           },
         }),

@@ -16,8 +16,8 @@ import type { Tool } from "../../boundary/tool.ts";
 import { portable } from "../portable/portable.ts";
 import { contentOf, IMAGE_TYPES, isText, textOf } from "../providers/content.ts";
 import { answersIn, reasonOf } from "./ai-sdk-history.ts";
-import { overheard, saying } from "./ai-sdk-model.ts";
-import { type FrameworkCall, Relay, wordsOf } from "./relay.ts";
+import { type Heard, overheard, saying } from "./ai-sdk-model.ts";
+import { asSent, type FrameworkCall, Relay, wordsOf } from "./relay.ts";
 
 interface Where {
   readonly toolCallId: string;
@@ -54,7 +54,7 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
   const relay = new Relay(chat, "ai-sdk");
   const listed = chat.tools();
   const isOurs = (name: string): boolean => listed.some((tool) => tool.name === name);
-  const texts = new Map<string, string>();
+  const heard = new Map<string, Heard>();
   // The SDK gives all the calls of one response the same array.
   const steps = new WeakMap<ModelMessage[], string>();
   const refused = new WeakMap<object, Outcome>();
@@ -62,9 +62,9 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
   function callOf(name: string, parsed: unknown, { toolCallId: id, messages, abortSignal }: Where): FrameworkCall {
     const step = steps.get(messages) ?? randomUUID();
     steps.set(messages, step);
-    // A string that is passed on as it is would be read as JSON text a second time.
-    const input = texts.get(id)?.trim() ? texts.get(id) : typeof parsed === "string" ? JSON.stringify(parsed) : parsed;
-    return { id, name, input, step, signal: abortSignal };
+    const { text, signal } = heard.get(id) ?? {};
+    // Many models send no text for no arguments, which the SDK reads as `{}`.
+    return { id, name, input: text?.trim() ? text : asSent(parsed), step, signal: abortSignal ?? signal };
   }
 
   const answerFor = ({ toolCallId, messages }: Where) =>
@@ -75,7 +75,7 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
     inputSchema: jsonSchema(portable(schema)),
     async execute(input, where) {
       const outcome = await relay.run(callOf(name, input, where), answerFor(where));
-      texts.delete(where.toolCallId);
+      heard.delete(where.toolCallId);
       if (outcome.ok) return outcome.value;
       refused.set(outcome.rejection, outcome);
       return outcome.rejection;
@@ -86,7 +86,7 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
   const approvalOf = (name: string) => async (input: unknown, where: Where) => {
     const pause = answerFor(where) ? undefined : await relay.pauseFor(callOf(name, input, where));
     if (!pause) return "not-applicable" as const;
-    texts.delete(where.toolCallId);
+    heard.delete(where.toolCallId);
     return { type: "user-approval" as const, reason: reasonOf(pause) };
   };
 
@@ -109,7 +109,7 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
     if (!before) await recordDenials(step);
     if (typeof model === "string") return { model };
     const words = relay.lastWords(before?.toolCalls.map(({ toolCallId }) => toolCallId) ?? []);
-    return { model: words ? saying(model, words) : overheard(model, listed, (id, text) => texts.set(id, text)) };
+    return { model: words ? saying(model, words) : overheard(model, listed, heard) };
   }
 
   /** Repairs nothing: it gets the calls that the SDK cannot parse or place to the boundary. */
@@ -118,10 +118,10 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
     const known = Object.hasOwn(tools, toolName);
     // One of the host's own tools, or one of ours that this step does not offer.
     if (known ? !isOurs(toolName) : chat.tools().some(({ name }) => name === toolName)) return null;
-    texts.set(toolCallId, input);
+    heard.set(toolCallId, { text: input, signal: abortSignal });
     if (known) return { ...toolCall, input: "{}" };
     const outcome = await relay.run(callOf(toolName, {}, { toolCallId, messages, abortSignal }));
-    texts.delete(toolCallId);
+    heard.delete(toolCallId);
     // The SDK sends the model this error as a string, and one without a name is only its message.
     Object.assign(error, { name: "", message: wordsOf(outcome) });
     return null;

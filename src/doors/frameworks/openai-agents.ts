@@ -12,7 +12,7 @@ import { isObject } from "../../schema/json.ts";
 import { contentOf, IMAGE_TYPES, isText, textOf } from "../providers/content.ts";
 import { type Form, formsFor } from "../providers/forms.ts";
 import { keepNote, noteOf } from "./openai-agents-notes.ts";
-import { Relay, wordsOf } from "./relay.ts";
+import { type Answer, type FrameworkCall, Relay, wordsOf } from "./relay.ts";
 
 export interface AgentsOptions {
   /** `new Agent` reads these two. */
@@ -28,8 +28,8 @@ export interface AgentsOptions {
 interface Turn {
   readonly agent: Agent;
   readonly step: string;
-  /** What the model is told of each denied call, so that a denial is recorded once. */
-  readonly denials: Map<string, Promise<string>>;
+  /** The boundary's replies to calls that the SDK answers by itself, in words of its own. */
+  readonly replies: Map<string, Promise<string>>;
 }
 
 /**
@@ -44,14 +44,20 @@ export function forAgents(chat: Conversation): AgentsOptions {
   const forms = formsFor(chat.tools(), "openai");
   const turns = new WeakMap<RunContext, Turn>();
 
+  function replyOnce(context: RunContext, call: FrameworkCall, answer?: Answer): Promise<string> {
+    const { replies, step } = turns.get(context) ?? {};
+    const words = replies?.get(call.id) ?? relay.run({ ...call, step }, answer).then(wordsOf);
+    replies?.set(call.id, words);
+    return words;
+  }
+
   /** The SDK would put such a call to the person, and then fail it without running the tool's `invoke`. */
   const unreadable = (name: string): ToolInputGuardrailDefinition => ({
     type: "tool_input",
     name: "toolbound",
     async run({ context, toolCall: { callId: id, arguments: input } }) {
       if (holdsObject(input)) return { behavior: { type: "allow" } };
-      const outcome = await relay.run({ id, name, input, step: turns.get(context)?.step });
-      return { behavior: { type: "rejectContent", message: wordsOf(outcome) } };
+      return { behavior: { type: "rejectContent", message: await replyOnce(context, { id, name, input }) } };
     },
   });
 
@@ -65,7 +71,7 @@ export function forAgents(chat: Conversation): AgentsOptions {
     inputGuardrails: [unreadable(name)],
     // The SDK asks this before each request to the model, and as it resumes.
     async isEnabled(context, agent) {
-      turns.set(context, { agent, step: randomUUID(), denials: new Map() });
+      turns.set(context, { agent, step: randomUUID(), replies: new Map() });
       return true;
     },
     async needsApproval(context, parsed, id = "") {
@@ -93,10 +99,7 @@ export function forAgents(chat: Conversation): AgentsOptions {
     const note = context.isToolApproved({ toolName, callId: id }) === false ? noteOf(context, id) : undefined;
     if (!note) return undefined;
     const { name, input, ticket } = note;
-    const denials = turns.get(context)?.denials;
-    const words = denials?.get(id) ?? relay.run({ id, name, input }, { ticket, granted: false }).then(wordsOf);
-    denials?.set(id, words);
-    return words;
+    return replyOnce(context, { id, name, input }, { ticket, granted: false });
   }
 
   return {
@@ -106,7 +109,8 @@ export function forAgents(chat: Conversation): AgentsOptions {
         rawItem.type === "function_call_result" ? [rawItem] : [],
       );
       for (const item of items) {
-        const text = await recordDenial(context, item.name, item.callId);
+        const text = await (turns.get(context)?.replies.get(item.callId) ??
+          recordDenial(context, item.name, item.callId));
         if (text && !context.getRejectionMessage(item.name, item.callId)) item.output = { type: "text", text };
       }
       const finalOutput = relay.lastWords(items.map(({ callId }) => callId));

@@ -24,6 +24,9 @@ export interface Answer {
   readonly granted: boolean;
 }
 
+/** A parsed value as a call's input. A string passed on as it is would be read as JSON text a second time. */
+export const asSent = (parsed: unknown): unknown => (typeof parsed === "string" ? JSON.stringify(parsed) : parsed);
+
 /** An outcome for a place that takes only text. */
 export const wordsOf = (outcome: Outcome): string => textOf(contentOf(outcome, []));
 
