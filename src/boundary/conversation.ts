@@ -51,6 +51,11 @@ export class Conversation {
     };
   }
 
+  /** Whether the boundary puts requests for approval to a person itself, so that a door need not. */
+  get hasApprover(): boolean {
+    return this.#chat.core.approver !== undefined;
+  }
+
   /** The tools that this conversation can call now. */
   tools(): Tool[] {
     return this.#chat.core.toolbox.list(this.#chat.scope);

@@ -187,7 +187,7 @@ describe("a framework that is set to ask nobody runs nothing", () => {
   });
 });
 
-test.each(["AI SDK", "AI SDK, streaming", "LangChain"])(
+test.each(["AI SDK", "AI SDK, streaming", "OpenAI Agents", "LangChain"])(
   "%s: an abort withdraws an approver's question",
   async (name) => {
     const controller = new AbortController();
