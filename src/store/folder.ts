@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 /** The folder that `state` names, if it names one. */
 export function folderOf(state: string): string | undefined {
-  return state === "memory" || /^rediss?:\/\//.test(state) ? undefined : state;
+  return state === "memory" || /^\s*[a-z][a-z+]+:\/\//i.test(state) ? undefined : state;
 }
 
 /** Makes the state folder: private to its owner, and ignored by git. */

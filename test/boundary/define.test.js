@@ -98,6 +98,7 @@ test.each([
   [{ tools: [{ name: "t" }] }, "defineTool"],
   [{ state: undefined }, "state"],
   [{ retries: -1 }, "retries"],
+  [{ state: "valkey://:password@localhost" }, "redis://"],
   [{ aprover: () => true }, "did you mean approver"],
 ])("createBoundary refuses mistake %#", (changes, message) => {
   expect(() => createBoundary({ tools: [], state: "memory", ...changes })).toThrow(message);
