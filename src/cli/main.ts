@@ -142,6 +142,14 @@ command(
   async () => (await import("./audit.ts")).verify,
 );
 
+command(
+  program
+    .command("console")
+    .description("show approvals, calls and tools in a browser")
+    .option("--port <number>", "listen on this port of 127.0.0.1; the default is a free one"),
+  async () => (await import("./console.ts")).run,
+);
+
 // The reader has seen enough, as `head` does.
 process.stdout.on("error", () => {});
 

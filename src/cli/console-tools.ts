@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Toolbox } from "../boundary/toolbox.ts";
+import type { Remark, ToolsView, ToolView } from "../console/api.ts";
+import { advertise } from "../doors/advertise.ts";
+import { moduleDeclarations, policyDeclarations } from "../lint/declared.ts";
+import { type Finding, review, subjectsOf } from "../lint/lint.ts";
+import { stoppedAt } from "../lint/stopped.ts";
+import { lockFileOf } from "../lock/file.ts";
+import { type Change, changesByTool } from "../lock/lock.ts";
+import { snapshotOf } from "../lock/snapshot.ts";
+import type { PolicyOptions } from "../policy/load.ts";
+import { UpstreamTool } from "../policy/upstream-tool.ts";
+import { writeJson } from "../schema/exact.ts";
+import { own } from "../schema/json.ts";
+import { messageOf } from "../schema/setup-error.ts";
+import { isModule, loadOptions } from "./config.ts";
+
+/** The tools of `config` for the console. Their servers run only as long as it takes to list them. */
+export async function describeTools(config: string): Promise<ToolsView> {
+  const options = await loadOptions(config, { lenient: true });
+  try {
+    const served = new Toolbox(options.tools).list();
+    const { lock, withheld } = snapshotOf(config, options);
+    const findings = await findingsOf(config, options, withheld);
+    const { changes, unlocked } = changesOf(config, options);
+    const tools = options.tools.map((entry): ToolView => {
+      const { name } = entry;
+      const tool = served.find((each) => each.name === name);
+      const upstream = entry instanceof UpstreamTool ? entry : undefined;
+      const failure = upstream?.server.failure;
+      return {
+        name,
+        effect: tool?.effect,
+        description: tool?.description,
+        problem: failure === undefined ? withheld.get(name) : (options.resources?.redactor?.redact(failure) ?? failure),
+        from: upstream?.key,
+        upstream: shown(upstream?.offered),
+        advertised: shown(tool && advertise(tool)),
+        rules: shown(own(lock.tools, name)?.rules),
+        findings: findings.filter(({ tool }) => tool === name).map(fromFinding),
+        changes: (changes.get(name) ?? []).map(fromChange),
+      };
+    });
+    const isStray = ({ tool }: { tool?: string }): boolean => !tools.some(({ name }) => name === tool);
+    const named = (tool: string | undefined, remark: Remark): Remark => ({
+      ...remark,
+      subject: `${tool ?? "settings"} ${remark.subject}`.trim(),
+    });
+    const remarks = [
+      ...findings.filter(isStray).map((finding) => named(finding.tool, fromFinding(finding))),
+      ...[...changes.values()]
+        .flat()
+        .filter(isStray)
+        .map((change) => named(change.tool, fromChange(change))),
+    ];
+    return { tools, unlocked, remarks };
+  } finally {
+    await options.resources?.close();
+  }
+}
+
+const shown = (value: unknown): string | undefined => (value === undefined ? undefined : writeJson(value, 2));
+const fromChange = ({ verdict, field, message }: Change): Remark => ({ level: verdict, subject: field, message });
+const fromFinding = ({ severity, rule, message, fix }: Finding): Remark => ({
+  level: severity,
+  subject: rule,
+  message,
+  fix,
+});
+
+async function findingsOf(
+  config: string,
+  { tools }: PolicyOptions,
+  withheld: ReadonlyMap<string, string>,
+): Promise<Finding[]> {
+  const declared = isModule(config)
+    ? moduleDeclarations(config, (await import(pathToFileURL(resolve(config)).href)).lint)
+    : policyDeclarations(config);
+  const targets = subjectsOf(tools.filter(({ name }) => !withheld.has(name))).map((subject) => ({ subject }));
+  return [
+    ...[...withheld].flatMap(([name, problem]) => stoppedAt(name, problem, declared)),
+    // The silences of a withheld tool have had nothing to match.
+    ...review(targets, declared.silences).findings.filter(({ tool }) => !withheld.has(tool)),
+  ];
+}
+
+function changesOf(config: string, options: PolicyOptions): { changes: Map<string, Change[]>; unlocked?: string } {
+  const file = lockFileOf(config);
+  if (!existsSync(file)) return { changes: new Map(), unlocked: `There is no ${file}. Write it with: toolbound lock` };
+  try {
+    return { changes: changesByTool(config, options) };
+  } catch (error) {
+    return { changes: new Map(), unlocked: messageOf(error) };
+  }
+}

@@ -1,0 +1,24 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+export interface Asset {
+  readonly type: string;
+  readonly body: Buffer;
+}
+
+const ROOT = new URL("../../", import.meta.url);
+
+/** The page's files by their URL paths. They are all read now, so that no request ever names a file. */
+export function readAssets(): Map<string, Asset> {
+  const asset = (path: string, type: string): Asset => ({
+    type: `text/${type}; charset=utf-8`,
+    body: readFileSync(new URL(path, ROOT)),
+  });
+  const scripts = readdirSync(new URL("dist/console/page", ROOT))
+    .filter((name) => name.endsWith(".js"))
+    .map((name) => `/console/page/${name}`);
+  return new Map([
+    ["/", asset("src/console/page/index.html", "html")],
+    ["/style.css", asset("src/console/page/style.css", "css")],
+    ...[...scripts, "/schema/visible.js"].map((path) => [path, asset(`dist${path}`, "javascript")] as const),
+  ]);
+}
