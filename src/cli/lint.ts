@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
+import type { Server } from "../actions/upstream/upstream.ts";
 import { review, subjectsOf, type Target } from "../lint/lint.ts";
 import { toSarif } from "../lint/sarif.ts";
 import { savedTargets } from "../lint/saved.ts";
@@ -40,27 +41,38 @@ export async function run(operands: string[], flags: Flags): Promise<number> {
 
 async function targetsIn(files: readonly string[], command: string[] | undefined): Promise<Target[]> {
   const piped = files.includes("-") ? await text(process.stdin) : "";
-  const saved = [...new Set(files)].flatMap((file) =>
-    file === "-" ? savedTargets("stdin", piped) : savedTargets(file),
-  );
-  return command ? [...saved, ...(await liveTargets(command))] : saved;
+  const targets: Target[][] = [];
+  for (const file of new Set(files)) {
+    if (/^https?:\/\//i.test(file)) targets.push(await remoteTargets(file));
+    else targets.push(file === "-" ? savedTargets("stdin", piped) : savedTargets(file));
+  }
+  if (command) targets.push(await programTargets(command));
+  return targets.flat();
 }
 
-async function liveTargets(words: string[]): Promise<Target[]> {
+async function remoteTargets(url: string): Promise<Target[]> {
+  const remote = (await import("../actions/upstream/remote.ts")).publicRemote(url);
+  return liveTargets(remote.url.host, remote, "If the server needs headers, name it in a policy and lint that.");
+}
+
+async function programTargets(words: string[]): Promise<Target[]> {
   if (words.length === 0)
     throw new SetupError("Name the server's command after --, as in: toolbound lint -- npx -y SERVER");
-  const [{ Upstream }, { readCommand }] = await Promise.all([
-    import("../actions/upstream/upstream.ts"),
-    import("./init-command.ts"),
-  ]);
+  const { readCommand } = await import("./init-command.ts");
   const cwd = process.cwd();
   const { name, command, args, env } = readCommand(words, cwd, cwd);
-  const upstream = new Upstream(name, { command, args, env, cwd });
+  const advice = 'If the server needs a variable, pass it: toolbound lint -- NAME="$NAME" COMMAND';
+  return liveTargets(name, { command, args, env, cwd }, advice);
+}
+
+async function liveTargets(name: string, server: Server, advice: string): Promise<Target[]> {
+  const { Upstream } = await import("../actions/upstream/upstream.ts");
+  const upstream = new Upstream(name, server);
   try {
     return subjectsOf(await upstream.start()).map((subject) => ({ subject }));
   } catch (error) {
     const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
-    throw new SetupError(`${cause}\nIf the server needs a variable, pass it: toolbound lint -- NAME="$NAME" COMMAND`);
+    throw new SetupError(`${cause}\n${advice}`);
   } finally {
     await upstream.close();
   }

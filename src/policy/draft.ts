@@ -8,7 +8,7 @@ export interface DraftServer {
   /** Its key under `servers`. */
   readonly name: string;
   /** Its entry as the policy will hold it: `${NAME}` is a variable, and paths start at the policy's folder. */
-  readonly entry: Pick<Server, "command" | "args" | "env">;
+  readonly entry: Pick<Server, "command" | "args" | "env" | "url" | "headers">;
   /** The folders that its arguments name, from the policy's folder. */
   readonly folders: readonly string[];
   /** Its tools, as it listed them. */
@@ -84,11 +84,12 @@ function namer(servers: readonly DraftServer[]): (server: DraftServer, original:
 }
 
 function serverLines(
-  { name, entry: { command, args = [], env = {} }, folders }: DraftServer,
+  { name, entry: { command, args = [], env = {}, url, headers = {} }, folders }: DraftServer,
   tools: Draft["tools"],
 ): string[] {
   const served = tools.filter((tool) => tool.served).map(({ rules }) => rules);
-  const lines = [`command: ${flow(command)}`];
+  const lines = [url === undefined ? `command: ${flow(command ?? "")}` : `url: ${flow(url)}`];
+  if (Object.keys(headers).length > 0) lines.push(`headers: ${flow(headers)}`);
   if (args.length > 0) lines.push(`args: ${flow([...args])}`);
   if (Object.keys(env).length > 0) lines.push(`env: ${flow(env)}`);
   if (served.some(({ effect }) => effect === "write")) {

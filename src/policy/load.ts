@@ -18,7 +18,7 @@ import { unreadSecrets, withStandIns } from "./offline.ts";
 import { type Pinned, type Pins, scrubber } from "./pins.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
-import { RunningServer } from "./server.ts";
+import { RunningServer, withSecrets } from "./server.ts";
 import type { Policy } from "./shape.ts";
 import { type Shared, UpstreamTool } from "./upstream-tool.ts";
 import { withVariables } from "./variables.ts";
@@ -93,16 +93,17 @@ async function open(
   source.locating(() => new Secrets(secrets, resources.redactor));
   const storage = storageOf(read);
 
+  const principal = policy.principal ?? localPrincipal();
   const servers = source.locating(
     () =>
       new Map(
         Object.entries(policy.servers ?? {}).map(([name, rules]) => [
           name,
-          new RunningServer(name, rules, folder, resources),
+          new RunningServer(name, rules, { folder, resources, secrets, principal }),
         ]),
       ),
   );
-  const offers = source.locating(() => offersOf([...servers.values()]));
+  const offers = source.locating(() => offersOf([...servers.values()]).map((offer) => withSecrets(offer, servers)));
   const databases = source.locating(() => openDatabases(policy.databases ?? {}, folder, resources));
   const shared: Shared = {
     offline,
@@ -136,7 +137,7 @@ async function open(
     const [names, available] = [toolbox.names(), toolbox.list()];
     for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
   });
-  const { retries, ignoreKeys, auth, http, conversation, principal = localPrincipal() } = policy;
+  const { retries, ignoreKeys, auth, http, conversation } = policy;
   return { tools, offers, ...storage, secrets, retries, ignoreKeys, auth, http, conversation, principal, resources };
 }
 

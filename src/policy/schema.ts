@@ -49,22 +49,19 @@ const set = map(
   true,
 );
 
-const server = record(
-  {
-    command: text("The program that serves MCP on standard input and output."),
-    args: texts("Its arguments."),
-    env: map("Variables for it, beside a minimal environment.", { type: "string" }),
-    input,
-    set,
-    resources: texts(
-      "The resources that clients may list and read, as URI patterns: * within a name, ** for any depth.",
-    ),
-    prompts: texts("The prompts that clients may list and get, by name."),
-    output: RULE_SCHEMAS.output,
-    afterUntrusted: RULE_SCHEMAS.afterUntrusted,
-  },
-  ["command"],
-);
+const server = record({
+  command: text("The program that serves MCP on standard input and output."),
+  args: texts("Its arguments."),
+  env: map("Variables for it, beside a minimal environment.", { type: "string" }),
+  url: text("In place of command: the address that serves MCP over Streamable HTTP."),
+  headers: map("Sent to that address. Values may hold secrets and principal fields.", { type: "string" }),
+  input,
+  set,
+  resources: texts("The resources that clients may list and read, as URI patterns: * within a name, ** for any depth."),
+  prompts: texts("The prompts that clients may list and get, by name."),
+  output: RULE_SCHEMAS.output,
+  afterUntrusted: RULE_SCHEMAS.afterUntrusted,
+});
 
 const refinement = record(
   {

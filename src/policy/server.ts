@@ -1,9 +1,26 @@
+import type { Placeholder } from "../actions/template.ts";
+import { HeaderTemplates, type Remote, remoteUrl } from "../actions/upstream/remote.ts";
 import { Upstream } from "../actions/upstream/upstream.ts";
 import { explain } from "../boundary/failure.ts";
-import type { JsonObject } from "../schema/json.ts";
+import type { Offer } from "../boundary/offer.ts";
+import { Refusal } from "../boundary/rejection.ts";
+import { type SecretSource, Secrets } from "../boundary/secrets.ts";
+import type { Principal } from "../boundary/tool.ts";
+import type { JsonObject, Path } from "../schema/json.ts";
+import { SetupError } from "../schema/setup-error.ts";
+import { credentialsIn } from "./credentials.ts";
 import type { PolicyResources } from "./resources.ts";
 import type { Server } from "./shape.ts";
 import { UriPatterns } from "./uri-patterns.ts";
+
+/** What a server needs from the rest of its policy. */
+export interface ServerSite {
+  readonly folder: string;
+  readonly resources: PolicyResources;
+  readonly secrets: Readonly<Record<string, SecretSource>>;
+  /** Whose secrets list a remote server's tools. */
+  readonly principal: Principal;
+}
 
 /** One entry of `servers`, running: its connection, and the tool definitions that it gave last. */
 export class RunningServer {
@@ -12,21 +29,28 @@ export class RunningServer {
   readonly upstream: Upstream;
   /** Its resources that the policy lists. */
   readonly uris: UriPatterns;
+  /** What its headers need for each call. */
+  readonly placeholders: readonly Placeholder[];
   definitions: readonly JsonObject[] | undefined;
   /** Why the last start failed. */
   failure: string | undefined;
   readonly #listeners: (() => void)[] = [];
   readonly #resources: PolicyResources;
 
-  constructor(name: string, rules: Server, folder: string, resources: PolicyResources) {
+  constructor(name: string, rules: Server, site: ServerSite) {
+    const { folder, resources } = site;
+    const at = ["servers", name];
+    requireOneWay(rules, at);
     this.name = name;
     this.rules = rules;
-    this.uris = new UriPatterns(rules.resources ?? [], ["servers", name, "resources"]);
+    this.uris = new UriPatterns(rules.resources ?? [], [...at, "resources"]);
     this.#resources = resources;
     const { command, args = [], env = {} } = rules;
+    const headers = new HeaderTemplates(rules.headers ?? {}, Object.keys(site.secrets), [...at, "headers"]);
+    this.placeholders = headers.used;
     this.upstream = new Upstream(
       name,
-      { command, args: [...args], env, cwd: folder },
+      command === undefined ? remoteOf(name, rules, headers, site) : { command, args: [...args], env, cwd: folder },
       {
         onNote: (message) => resources.note(name, message),
         onStderr: (line) => resources.print(name, line),
@@ -55,4 +79,69 @@ export class RunningServer {
   watch(listener: () => void): void {
     this.#listeners.push(listener);
   }
+}
+
+/** Gives a request for a resource or a prompt the secrets that its server's headers name. */
+export function withSecrets(offer: Offer, servers: ReadonlyMap<string, RunningServer>): Offer {
+  const secrets = secretsIn(servers.get(offer.name.split("/", 1).join())?.placeholders ?? []);
+  if (secrets.length === 0) return offer;
+  return {
+    ...offer,
+    async ready() {
+      const tool = await offer.ready();
+      return tool instanceof Refusal ? tool : { ...tool, secrets };
+    },
+  };
+}
+
+function secretsIn(placeholders: readonly Placeholder[]): string[] {
+  return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))];
+}
+
+function requireOneWay(rules: Server, at: Path): void {
+  if (rules.command === undefined && rules.url === undefined)
+    throw new SetupError("A server needs a command to run, or a url to reach. Add one of them.", at);
+  if (rules.command !== undefined && rules.url !== undefined)
+    throw new SetupError("A server has a command or a url, never both. Remove one of them.", [...at, "url"]);
+  const [way, others] = rules.url === undefined ? ["url", ["headers"]] : ["command", ["args", "env"]];
+  const stray = others.find((key) => key in rules);
+  if (stray) throw new SetupError(`${stray} only applies to a server with a ${way}. Remove it.`, [...at, stray]);
+}
+
+function remoteOf(
+  name: string,
+  { url = "", headers = {} }: Server,
+  templates: HeaderTemplates,
+  site: ServerSite,
+): Remote {
+  const { principal, resources } = site;
+  const names = secretsIn(templates.used);
+  // Listing has no caller whose token could be exchanged, so for that the gateway asks in its own name.
+  const exchanged = new Set<string>();
+  const sources = Object.entries(site.secrets).flatMap(([secret, source]): [string, SecretSource][] => {
+    if (!names.includes(secret)) return [];
+    if (!("oauth" in source && source.oauth.exchange)) return [[secret, source]];
+    exchanged.add(secret);
+    return [[secret, { oauth: { ...source.oauth, exchange: false } }]];
+  });
+  const secrets = new Secrets(Object.fromEntries(sources), resources.redactor);
+  let noted = false;
+  const forListing = (secret: string): Promise<Record<string, string>> =>
+    secrets.resolve([secret], principal).catch((cause: unknown) => {
+      if (!exchanged.has(secret)) throw new Error(`needs the secret ${secret}, which could not be had`, { cause });
+      if (!noted) resources.note(name, `is listed without the secret ${secret}: ${explain(cause)}`);
+      noted = true;
+      return {};
+    });
+  // Any header may be a credential, whatever its name.
+  const hasCredentials = Object.keys(headers).length > 0 || credentialsIn("url", url).length > 0;
+  return {
+    url: remoteUrl(url, hasCredentials, ["servers", name, "url"]),
+    async headers(caller) {
+      if (caller) return templates.render(caller, false);
+      const values = await Promise.all(names.map(forListing));
+      return templates.render({ principal, secrets: Object.fromEntries(values.flatMap(Object.entries)) }, true);
+    },
+    sharesSession: ({ id }) => templates.used.length === 0 || (id === principal.id && exchanged.size === 0),
+  };
 }

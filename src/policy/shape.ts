@@ -43,7 +43,9 @@ export interface ServerRules extends Pick<DataRules, "output" | "afterUntrusted"
 }
 
 export interface Server extends ServerRules {
-  readonly command: string;
+  readonly command?: string;
+  readonly url?: string;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly args?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
   readonly resources?: readonly string[];

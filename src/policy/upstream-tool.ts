@@ -1,6 +1,8 @@
+import { wasTurnedAway } from "../actions/upstream/call.ts";
 import { sensitiveFields } from "../boundary/annotations.ts";
 import { Failure, ToolError } from "../boundary/failure.ts";
 import { notRun, Refusal } from "../boundary/rejection.ts";
+import type { McpResult } from "../boundary/result.ts";
 import type { Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
 import type { FieldPath } from "../schema/field-path.ts";
@@ -172,6 +174,7 @@ export class UpstreamTool implements LiveTool {
       server: ["servers", name],
       secrets,
     });
+    input.templates.used.push(...this.server.placeholders);
     const relative = relativizer(located, base);
     const { title, description, annotations } = definition;
     const retold = (error: unknown): never => {
@@ -188,9 +191,16 @@ export class UpstreamTool implements LiveTool {
         if (this.#shared.offline) throw new Failure("unavailable", "no", "it was loaded offline, for review.");
         if (this.current !== tool) throw new Failure("unavailable", "no", "its server changed it during the call.");
         const { principal, secrets } = context;
-        return upstream
-          .call(this.upstreamName, message({ args, principal, secrets }), context)
-          .then((result) => listedResult(result, this.server.uris), retold);
+        const send = (): Promise<McpResult> =>
+          upstream
+            .call(this.upstreamName, message({ args, principal, secrets }), context)
+            .then((result) => listedResult(result, this.server.uris), retold);
+        if (rules.effect !== "read" || this.server.rules.url === undefined) return send();
+        // A read that met an ended session goes again in the new one. A write never does.
+        return send().catch(async (error) => {
+          if (wasTurnedAway(error) && (await this.server.start()) && this.current === tool) return send();
+          throw error;
+        });
       },
     });
     return tool;

@@ -31,7 +31,7 @@ function expand(value: unknown, at: Path, seen: Seen | undefined): unknown {
         `The environment variable ${name} is not set. Set it, or write $${written} for the text itself.`,
         at,
       );
-    if (text.includes("{{") && at[0] === "tools")
+    if (text.includes("{{") && (at[0] === "tools" || (at[0] === "servers" && at[2] === "headers")))
       throw new SetupError(
         `The value of ${name} holds "{{", which would be read as a placeholder. Pass it as a secret.`,
         at,

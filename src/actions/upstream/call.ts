@@ -5,6 +5,7 @@ import { writeJson } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject, LIMITS } from "../../schema/json.ts";
 import { RpcError } from "../../wire/protocol.ts";
 import { type Connection, TooLarge } from "./connection.ts";
+import { Unanswered } from "./transport.ts";
 
 /** One `tools/call`, with its progress and cancellation. */
 export function callTool(
@@ -39,20 +40,31 @@ function exchange<T>(
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     if (context.stop.aborted) throw new Failure("tool_failed", "no", "The call was cancelled.");
-    const id = connection.send(method, params, {
-      onResult(result) {
-        connection.served = true;
-        const value = read(result);
-        if (value instanceof Failure) reject(value);
-        else resolve(value);
+    const id = connection.send(
+      method,
+      params,
+      {
+        onResult(result) {
+          connection.served = true;
+          const value = read(result);
+          if (value instanceof Failure) reject(value);
+          else resolve(value);
+        },
+        onError: (error) => reject(explain(error)),
+        onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
       },
-      onError: (error) => reject(explain(error)),
-      onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
-    });
+      context,
+    );
     context.stop.addEventListener("abort", () => {
       if (connection.cancel(id)) reject(new Failure("tool_failed", "maybe", "The call was cancelled."));
     });
   });
+}
+
+/** Whether the server turned a call away unread, because it has to be opened anew. */
+export function wasTurnedAway(error: unknown): boolean {
+  const cause = error instanceof Failure && error.cause;
+  return cause instanceof Unanswered && cause.lost && cause.ran === "no" && !cause.unreachable;
 }
 
 function readResult(result: Json | undefined): McpResult | Failure {
@@ -86,6 +98,10 @@ function malformed(): Failure {
 
 function failureOf(cause: Error): Failure {
   if (cause instanceof RpcError) return new ToolError(cause.message, { cause });
+  if (cause instanceof Unanswered) {
+    const code = cause.status === 403 ? "denied" : "unavailable";
+    return new Failure(code, cause.ran, `Its server ${cause.message}.`, { cause });
+  }
   if (!(cause instanceof TooLarge)) {
     return new Failure("unavailable", "maybe", "Its server stopped before it answered.", { cause });
   }

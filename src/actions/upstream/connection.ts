@@ -6,7 +6,7 @@ import { cut } from "../../schema/visible.ts";
 import { InFlight } from "../../wire/in-flight.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
 import { CODE, errorMessage, idText, notificationMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
-import type { Connect, Transport } from "./transport.ts";
+import type { Caller, Connect, Transport } from "./transport.ts";
 
 const MAX_NOTES = 100;
 const MAX_CANCELLED = 1024;
@@ -21,13 +21,16 @@ export class TooLarge extends Error {}
 export interface Waiter {
   /** `text` is the whole message as it came. */
   onResult(result: Json | undefined, text: string): void;
-  onError(error: RpcError | Ended | TooLarge): void;
+  onError(error: Error): void;
+  /** For a request that the server may end with a notice of cancellation. */
+  onCancelled?(): void;
   onProgress?(update: Progress): void;
 }
 
 export interface ConnectionEvents {
   onToolsChanged(): void;
   onEnd(reason: string): void;
+  onLost(reason: string, alive: boolean): void;
   onNote(message: string): void;
   onStderr(line: string): void;
 }
@@ -40,8 +43,8 @@ export class Connection {
   stderr = "";
   /** Whether it has answered a call, which shows that this run was a working one. */
   served = false;
+  readonly transport: Transport;
   readonly #events: ConnectionEvents;
-  readonly #transport: Transport;
   #waiters = new InFlight<Waiter>();
   readonly #cancelled = new Set<unknown>();
   #lastId = 0;
@@ -50,10 +53,14 @@ export class Connection {
 
   constructor(connect: Connect, events: ConnectionEvents) {
     this.#events = events;
-    this.#transport = connect({
+    this.transport = connect({
       onLine: (text, utf8) => this.#receive(text, utf8),
       onLongLine: (line) => this.#receiveLong(line),
       onEnd: (reason) => this.#end(reason),
+      onLost: events.onLost,
+      onFailed: (id, error) => this.#waiters.take(id)?.onError(error),
+      isWaiting: (id) => this.#waiters.get(id) !== undefined,
+      onNote: (message) => this.#note(message),
       onStderr: (line) => {
         this.stderr = `${this.stderr}\n${line}`.slice(-STDERR_KEPT);
         events.onStderr(line);
@@ -61,8 +68,16 @@ export class Connection {
     });
   }
 
+  get ended(): boolean {
+    return this.#ended !== undefined;
+  }
+
+  toolsChanged(): void {
+    this.#events.onToolsChanged();
+  }
+
   /** Sends a request, which takes `params` as its own, and returns its id. */
-  send(method: string, params: JsonObject, waiter: Waiter): number {
+  send(method: string, params: JsonObject, waiter: Waiter, caller?: Caller): number {
     const id = ++this.#lastId;
     const trace = traceContext();
     const meta = trace ? { ...this.meta, ...trace } : this.meta;
@@ -71,7 +86,10 @@ export class Connection {
     if (this.#ended) {
       waiter.onError(this.#ended);
     } else {
-      this.#transport.send(`{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`);
+      this.transport.send(
+        `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`,
+        caller,
+      );
       this.#waiters.add(id, waiter);
     }
     return id;
@@ -89,7 +107,7 @@ export class Connection {
   }
 
   notify(method: string, params?: string): void {
-    this.#transport.send(notificationMessage(method, params));
+    this.transport.send(notificationMessage(method, params));
   }
 
   /** Says whether the request was still waiting. */
@@ -102,7 +120,7 @@ export class Connection {
   }
 
   close(): Promise<void> {
-    return this.#transport.close();
+    return this.transport.close();
   }
 
   #receive(text: string, utf8: boolean): void {
@@ -113,6 +131,7 @@ export class Connection {
     else if (message.id !== undefined) this.#answer(message.method, idText(message.id));
     else if (message.method === "notifications/tools/list_changed") this.#events.onToolsChanged();
     else if (message.method === "notifications/progress" && isObject(message.params)) this.#progress(message.params);
+    else if (message.method === "notifications/cancelled" && isObject(message.params)) this.#withdraw(message.params);
   }
 
   #receiveLong({ bytes, outline }: LongLine): void {
@@ -142,11 +161,11 @@ export class Connection {
 
   #answer(method: string, id: string | undefined): void {
     if (method === "ping" && id !== undefined) {
-      this.#transport.send(resultMessage(id, "{}"));
+      this.transport.send(resultMessage(id, "{}"));
       return;
     }
     this.#note(`asked for ${cut(method, 64)}, which is not offered; refused`);
-    this.#transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
+    this.transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
   }
 
   #progress({ progressToken, progress, total, message }: JsonObject): void {
@@ -156,6 +175,11 @@ export class Connection {
       ...(typeof total === "number" && { total }),
       ...(typeof message === "string" && { message }),
     });
+  }
+
+  #withdraw({ requestId }: JsonObject): void {
+    if (typeof requestId === "number" && this.#waiters.get(requestId)?.onCancelled)
+      this.#waiters.take(requestId)?.onCancelled?.();
   }
 
   #end(reason: string): void {
@@ -172,7 +196,7 @@ export class Connection {
   }
 }
 
-function parseMessage(text: string): JsonObject | undefined {
+export function parseMessage(text: string): JsonObject | undefined {
   try {
     const message = parseExact(text);
     return isObject(message) && message.jsonrpc === "2.0" ? message : undefined;

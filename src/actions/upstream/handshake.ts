@@ -10,39 +10,53 @@ import {
   RpcError,
 } from "../../wire/protocol.ts";
 import type { Connection } from "./connection.ts";
+import { keepListening, subscribe } from "./subscription.ts";
 
 const MAX_PAGES = 1000;
 const MAX_ENTRIES = 50_000;
 
 /**
  * Finds the server's era and opens the connection in it. `initialize` goes first: a modern server answers it with an
- * error and lives on, whereas a legacy one may ignore `server/discover` or die of it.
+ * error and lives on, whereas a legacy one may ignore `server/discover` or die of it. Over HTTP every
+ * request gets an answer, so the modern era is tried first: a server of both may announce changes only in that.
  */
 export async function handshake(connection: Connection): Promise<void> {
+  const listen = connection.transport.listen?.bind(connection.transport);
+  if (listen) {
+    try {
+      return openModern(connection, await discover(connection));
+    } catch {
+      connection.meta = undefined;
+    }
+  }
   const hello = { protocolVersion: LAST_LEGACY_VERSION, capabilities: {}, clientInfo: IDENTITY };
   try {
     const { protocolVersion } = await connection.ask("initialize", hello);
     if (!LEGACY_VERSIONS.some((version) => version === protocolVersion)) throw unknownVersion(protocolVersion);
     connection.notify("initialized");
+    if (listen) keepListening(connection, listen);
   } catch (refusal) {
     if (!(refusal instanceof RpcError)) throw refusal;
-    await openModern(connection, refusal);
+    const found = await discover(connection).catch((error: Error) => {
+      throw new Error(
+        `refused initialize (${cut(refusal.message, 200)}) and server/discover (${cut(error.message, 200)})`,
+      );
+    });
+    openModern(connection, found);
   }
 }
 
-async function openModern(connection: Connection, refusal: RpcError): Promise<void> {
+function discover(connection: Connection): Promise<JsonObject> {
   connection.meta = { [META.version]: MODERN_VERSION, [META.capabilities]: {}, [META.client]: IDENTITY };
-  const { supportedVersions, capabilities } = await connection.ask("server/discover").catch((error: Error) => {
-    throw new Error(
-      `refused initialize (${cut(refusal.message, 200)}) and server/discover (${cut(error.message, 200)})`,
-    );
-  });
+  return connection.ask("server/discover");
+}
+
+function openModern(connection: Connection, { supportedVersions, capabilities }: JsonObject): void {
   if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN_VERSION)) {
     throw unknownVersion(supportedVersions);
   }
   if (isObject(capabilities) && isObject(capabilities.tools) && capabilities.tools.listChanged === true) {
-    // This request is answered only when the server stops; if it is refused, the tools still work.
-    connection.ask("subscriptions/listen", { notifications: { toolsListChanged: true } }).catch(() => {});
+    keepListening(connection, () => subscribe(connection));
   }
 }
 
@@ -52,8 +66,9 @@ function unknownVersion(offered: unknown): Error {
 }
 
 /** Every page of the server's tool definitions, as it gave them. */
-export function listTools(connection: Connection): Promise<JsonObject[]> {
-  return listAll(connection, "tools/list", "tools");
+export async function listTools(connection: Connection): Promise<JsonObject[]> {
+  const tools = await listAll(connection, "tools/list", "tools");
+  return connection.transport.admit?.(tools) ?? tools;
 }
 
 /** The entries under `key` in every page of a listing. A server that lacks the method has none. */

@@ -1,26 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure } from "../../boundary/failure.ts";
+import { explain, Failure } from "../../boundary/failure.ts";
 import type { McpResult } from "../../boundary/result.ts";
 import type { RunContext } from "../../boundary/tool.ts";
 import type { JsonObject } from "../../schema/json.ts";
-import { messageOf } from "../../schema/setup-error.ts";
 import { RpcError } from "../../wire/protocol.ts";
 import { within } from "../../wire/shutdown.ts";
 import type { Program } from "../child.ts";
 import { callTool, request } from "./call.ts";
 import { Connection } from "./connection.ts";
 import { handshake, listAll, listTools } from "./handshake.ts";
+import type { Remote } from "./remote.ts";
 import { connectStdio } from "./stdio.ts";
+import type { Connect } from "./transport.ts";
 
 const START_MS = 30_000;
 const FIRST_BACK_OFF_MS = 500;
 const MAX_BACK_OFF_MS = 30_000;
 const RELIST_GAP_MS = 250;
 
-export interface Server extends Program {
+export type Server = (Program | Remote) & {
   /** How long it may take to start and list its tools. */
   readonly startMs?: number;
-}
+};
 
 export interface UpstreamEvents {
   /** After every start and every change of the list. */
@@ -93,7 +94,9 @@ export class Upstream {
   async #open(): Promise<JsonObject[]> {
     let connection: Connection | undefined;
     try {
-      const opened = this.#connect();
+      const server = this.#server;
+      const connect: Connect = "url" in server ? await overHttp(server) : (events) => connectStdio(server, events);
+      const opened = this.#connect(connect);
       connection = opened;
       this.#stale = false;
       this.#tools = await this.#inTime(handshake(opened).then(() => listTools(opened)));
@@ -109,8 +112,16 @@ export class Upstream {
     return this.#tools;
   }
 
-  #connect(): Connection {
-    const connection: Connection = new Connection((events) => connectStdio(this.#server, events), {
+  #connect(connect: Connect): Connection {
+    const opened = performance.now();
+    const retire = (reason: string): void => {
+      if (this.#ready !== connection) return;
+      this.#ready = undefined;
+      if (connection.served || performance.now() - opened > MAX_BACK_OFF_MS) this.#failures = 0;
+      this.#fail(reason, connection);
+      this.#events.onNote?.(this.#lastFailure.reason);
+    };
+    const connection: Connection = new Connection(connect, {
       onNote: (message) => this.#events.onNote?.(message),
       onStderr: (line) => this.#events.onStderr?.(line),
       onToolsChanged: () => {
@@ -119,11 +130,12 @@ export class Upstream {
       },
       onEnd: (reason) => {
         this.#connections.delete(connection);
-        if (this.#ready !== connection) return;
-        this.#ready = undefined;
-        if (connection.served) this.#failures = 0;
-        this.#fail(reason, connection);
-        this.#events.onNote?.(this.#lastFailure.reason);
+        retire(reason);
+      },
+      onLost: (reason, alive) => {
+        retire(reason);
+        // Without waiting for a call, so that changes of the list are still heard of.
+        if (alive) setTimeout(() => this.start().catch(() => {}), Math.max(this.#backOff(), 0) + 1).unref();
       },
     });
     this.#connections.add(connection);
@@ -153,7 +165,8 @@ export class Upstream {
   async #inTime<T>(work: Promise<T>, listed = "tools"): Promise<T> {
     const ms = this.#server.startMs ?? START_MS;
     if (await within(ms, work)) return work;
-    throw new Error(`did not list its ${listed} within ${ms / 1000} s; check that it is an MCP server on stdio`);
+    const way = "url" in this.#server ? "Streamable HTTP" : "stdio";
+    throw new Error(`did not list its ${listed} within ${ms / 1000} s; check that it is an MCP server on ${way}`);
   }
 
   #fail(reason: string, connection: Connection | undefined): void {
@@ -177,6 +190,12 @@ export class Upstream {
   }
 }
 
+/** The SDK is heavy, so it is loaded only for a server that has a `url`. */
+async function overHttp(remote: Remote): Promise<Connect> {
+  const { HttpTransport } = await import("./http.ts");
+  return (events) => new HttpTransport(remote, events);
+}
+
 function reasonOf(error: unknown): string {
-  return error instanceof RpcError ? `answered with error ${error.code}: ${error.message}` : messageOf(error);
+  return error instanceof RpcError ? `answered with error ${error.code}: ${error.message}` : explain(error);
 }

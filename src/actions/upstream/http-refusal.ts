@@ -1,0 +1,36 @@
+import { isObject, type JsonObject } from "../../schema/json.ts";
+import { cut } from "../../schema/visible.ts";
+import { CODE, RpcError } from "../../wire/protocol.ts";
+import { parseMessage } from "./connection.ts";
+import { Unanswered } from "./transport.ts";
+
+/** The server no longer has the version, or the header parameters, that it had when it was opened. */
+const OUT_OF_DATE: readonly unknown[] = [-32020, CODE.unsupportedVersion];
+
+/** What a status other than 2xx means for the request `sent`. The server's own words go only into `cause`. */
+export function refusalOf(status: number, body: string, sent: JsonObject, hadSession: boolean): RpcError | Unanswered {
+  const { id, error } = parseMessage(body) ?? {};
+  const { code, message, data } = isObject(error) ? error : {};
+  const words = typeof message === "string" ? message : body.trim();
+  const cause = words ? cut(words, 200) : undefined;
+  if (status === 401 || status === 403)
+    return new Unanswered(`did not accept the credentials (HTTP ${status})`, "no", { cause, status });
+  if (status >= 500 || status === 408) return new Unanswered(`answered HTTP ${status}`, "maybe", { cause, status });
+  if (status !== 400 && status !== 404)
+    return new Unanswered(`refused the request (HTTP ${status})`, "no", { cause, status });
+
+  // The specification has 404 for a session that has ended, and many servers have 400.
+  const expired = hadSession && (status === 404 || id !== sent.id);
+  if (expired) return new Unanswered("has ended the session", "no", { cause, status, lost: true });
+  if (sent.method === "initialize" || sent.method === "server/discover")
+    return new RpcError(CODE.invalidRequest, `HTTP ${status}${cause ? `: ${cause}` : ""}`);
+  if (id === sent.id && typeof code === "number" && !OUT_OF_DATE.includes(code)) return new RpcError(code, words, data);
+  // A refusal that is not MCP's may be about this caller alone, and must not cost the others their connection.
+  return new Unanswered(`refused the request (HTTP ${status})`, "no", { cause, status, lost: code !== undefined });
+}
+
+/** A redirect that was not followed. Its query may hold a credential, so that is not told. */
+export function redirectTo(target: URL): Unanswered {
+  const cause = `if ${target.origin}${target.pathname} is the right server, make that its url`;
+  return new Unanswered("answered with a redirect, which was not followed", "maybe", { cause, lost: true });
+}

@@ -1,0 +1,188 @@
+import { explain } from "../../boundary/failure.ts";
+import { isObject, type JsonObject } from "../../schema/json.ts";
+import { cut } from "../../schema/visible.ts";
+import { RpcError } from "../../wire/protocol.ts";
+import { within } from "../../wire/shutdown.ts";
+import { openAgent } from "./http-agent.ts";
+import { Exchange, type Listener, type Session } from "./http-exchange.ts";
+import { type Mirrored, mirroredIn, paramHeaders } from "./http-params.ts";
+import { agreedVersion, Sessions } from "./http-sessions.ts";
+import type { Remote } from "./remote.ts";
+import { type Caller, type Transport, type TransportEvents, Unanswered } from "./transport.ts";
+
+const GRACE_MS = 1000;
+
+/** The session and the headers that a message travels under. */
+interface Route {
+  readonly session: Session;
+  readonly headers: Record<string, string>;
+}
+
+/** Whether the same request might succeed later. */
+const mayPass = ({ status = 500 }: Unanswered): boolean => status >= 500 || [401, 408, 409, 429].includes(status);
+
+/** Talks to a server over Streamable HTTP, in either era. It never sends a message a second time. */
+export class HttpTransport implements Transport {
+  readonly #remote: Remote;
+  readonly #events: TransportEvents;
+  readonly #agent = openAgent();
+  readonly #session: Session;
+  #sessions: Sessions | undefined;
+  #mirrored = new Map<unknown, Mirrored>();
+  readonly #requests = new Map<unknown, { readonly exchange: Exchange; readonly route: Route }>();
+  /** The route of the message that is being delivered, which a reply to it must take too. */
+  #delivering: Route | undefined;
+  /** HTTP keeps no order, so a listing waits here for `initialized` and for its subscription. */
+  #turn: Promise<unknown> = Promise.resolve();
+  #calls = 0;
+  #listened = false;
+  #lost = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(remote: Remote, events: TransportEvents) {
+    this.#remote = remote;
+    this.#events = events;
+    this.#session = { url: remote.url };
+  }
+
+  send(text: string, caller?: Caller): void {
+    const message: JsonObject = JSON.parse(text);
+    const { id, method, params } = message;
+    if (typeof id === "number" && method === "subscriptions/listen") {
+      this.#ahead((onOpen) => this.#request(id, message, undefined, onOpen));
+    } else if (typeof id === "number" && method !== undefined) {
+      this.#request(id, message, caller);
+    } else if (method === "notifications/cancelled") {
+      const request = this.#requests.get(isObject(params) && params.requestId);
+      // In the modern era, closing the stream is the cancellation.
+      if (request?.route.session.version) this.#tell(message, request.route);
+      request?.exchange.abandon();
+    } else if (method === "notifications/initialized") {
+      this.#turn = this.#tell(message, undefined);
+    } else {
+      this.#tell(message, this.#delivering);
+    }
+  }
+
+  async listen(): Promise<boolean> {
+    try {
+      await this.#ahead(async (opened) => {
+        const route = await this.#route(undefined);
+        const onOpen = (): void => {
+          this.#listened = true;
+          opened();
+        };
+        await this.#exchange(route, { onOpen, waiting: () => true }).listen();
+      });
+    } catch (error) {
+      if (error instanceof RpcError) return false;
+      if (!(error instanceof Unanswered) || error.unreachable || mayPass(error)) return true;
+      // A server that has never given a stream has none, whatever status it says that with.
+      if (this.#listened && error.lost) this.#lose(error);
+      return this.#listened;
+    }
+    return true;
+  }
+
+  admit(tools: JsonObject[]): JsonObject[] {
+    if (this.#session.version) return tools;
+    this.#mirrored = new Map();
+    return tools.filter(({ name, inputSchema }) => {
+      const mirrored = mirroredIn(inputSchema);
+      if (typeof mirrored !== "string") return this.#mirrored.set(name, mirrored);
+      this.#events.onNote(`lists ${cut(String(JSON.stringify(name)), 64)}, which is left out: ${mirrored}`);
+      return false;
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#end();
+    return this.#closing;
+  }
+
+  async #end(): Promise<void> {
+    if (this.#session.id !== undefined && !this.#lost) {
+      const ending = this.#route(undefined).then((route) => this.#exchange(route).endSession());
+      await within(GRACE_MS, ending);
+    }
+    this.#events.onEnd("has been closed");
+    for (const { exchange } of this.#requests.values()) exchange.abandon();
+    await this.#agent.destroy();
+  }
+
+  /** Opens a stream, and holds back what follows until the server has taken it. */
+  #ahead(open: (onOpen: () => void) => Promise<void>): Promise<void> {
+    const before = this.#turn;
+    return new Promise((resolve, reject) => {
+      const taken = new Promise<void>((onOpen) => {
+        before
+          .then(() => open(onOpen))
+          .then(resolve, reject)
+          .then(onOpen);
+      });
+      this.#turn = before.then(() => within(GRACE_MS, taken));
+    });
+  }
+
+  async #request(id: number, message: JsonObject, caller: Caller | undefined, onOpen?: () => void): Promise<void> {
+    const { method, params } = message;
+    const waiting = (): boolean => this.#events.isWaiting(id);
+    if (caller) this.#calls++;
+    try {
+      if (!caller && !onOpen) await this.#turn;
+      const route = await this.#route(caller);
+      if (!waiting()) return;
+      if (method === "initialize") this.#sessions = new Sessions(this.#agent, message);
+      const mirrored = method === "tools/call" && isObject(params) && this.#mirrored.get(params.name);
+      const headers = mirrored ? { ...route.headers, ...paramHeaders(mirrored, params.arguments) } : route.headers;
+      const exchange = this.#exchange({ ...route, headers }, { onOpen, waiting }, method === "initialize");
+      this.#requests.set(id, { exchange, route });
+      await exchange.post(message);
+    } catch (error) {
+      if (caller && error instanceof Unanswered && error.lost) this.#lose(error, this.#ownerOf(caller));
+      this.#events.onFailed(id, error instanceof Error ? error : new Error(String(error)));
+    } finally {
+      this.#requests.delete(id);
+      if (caller && --this.#calls === 0 && this.#lost) this.close();
+    }
+  }
+
+  /** Sends what has no answer. If it is lost, the next request meets the same trouble and reports it. */
+  async #tell(message: JsonObject, route: Route | undefined): Promise<void> {
+    try {
+      await this.#exchange(route ?? (await this.#route(undefined))).post(message);
+    } catch {}
+  }
+
+  async #route(caller: Caller | undefined): Promise<Route> {
+    const headers = await this.#remote.headers(caller);
+    const owner = caller && this.#ownerOf(caller);
+    const session = owner === undefined ? undefined : await this.#sessions?.of(owner, this.#session.url, headers);
+    return { session: session ?? this.#session, headers };
+  }
+
+  #ownerOf({ principal }: Caller): string | undefined {
+    return this.#session.id === undefined || this.#remote.sharesSession(principal) ? undefined : principal.id;
+  }
+
+  #exchange(route: Route, listener?: Omit<Listener, "onMessage">, opening = false): Exchange {
+    const onMessage = (text: string): void => {
+      if (opening) route.session.version ??= agreedVersion(text);
+      this.#delivering = route;
+      this.#events.onLine(text, true);
+      this.#delivering = undefined;
+    };
+    return new Exchange(this.#agent, route.session, route.headers, { waiting: () => false, ...listener, onMessage });
+  }
+
+  /** The next call opens the server anew. Calls in flight are left to finish. */
+  #lose(error: Unanswered, owner?: string): void {
+    if (owner !== undefined && !error.unreachable) {
+      this.#sessions?.forget(owner);
+    } else if (!this.#lost) {
+      this.#lost = true;
+      this.#events.onLost(explain(error), !error.unreachable);
+      if (this.#calls === 0) this.close();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { validateHeaderName } from "node:http";
+import { secureUrl } from "../../boundary/oauth.ts";
+import type { Principal } from "../../boundary/tool.ts";
+import type { Path } from "../../schema/json.ts";
+import { SetupError } from "../../schema/setup-error.ts";
+import { joined, type Placeholder, type Render, Templates } from "../template.ts";
+import { type Caller, Unanswered } from "./transport.ts";
+
+/** A server that is reached over HTTP. */
+export interface Remote {
+  readonly url: URL;
+  /** The headers of one caller's request. With no caller, those for opening the server and listing its tools. */
+  headers(caller: Caller | undefined): Promise<Record<string, string>>;
+  /** Whether this principal's calls may use the session in which the tools are listed. */
+  sharesSession(principal: Principal): boolean;
+}
+
+const NOT_IN_A_HEADER = /[^\t -~]/;
+const RESERVED =
+  /^(host|connection|keep-alive|upgrade|expect|te|transfer-encoding|content-(length|type)|accept-encoding|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$/;
+
+/**
+ * A server's address. Credentials may go in plain HTTP only to this machine.
+ *
+ * @example
+ * remoteUrl("https://mcp.example.com/mcp", true, ["url"]);
+ */
+export function remoteUrl(written: string, hasCredentials: boolean, at: Path): URL {
+  const url = URL.canParse(written) ? new URL(written) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || written.includes("{{"))
+    throw new SetupError("A server's url is a fixed http or https address, as in https://mcp.example.com/mcp.", at);
+  if (url.username || url.password)
+    throw new SetupError("A server's url takes no user or password. Send them in an authorization header.", at);
+  try {
+    return hasCredentials ? secureUrl(written, at) : url;
+  } catch {
+    throw new SetupError(`Plain http would show this server's credentials to the network. Use https.`, at);
+  }
+}
+
+/** A server that needs no credentials. */
+export function publicRemote(written: string): Remote {
+  return { url: remoteUrl(written, false, []), headers: async () => ({}), sharesSession: () => true };
+}
+
+/** A server's `headers`, whose values may hold secrets and the principal's fields. */
+export class HeaderTemplates {
+  readonly used: readonly Placeholder[];
+  readonly #renders = new Map<string, Render<string>>();
+
+  constructor(headers: Readonly<Record<string, string>>, secrets: readonly string[], at: Path) {
+    const templates = new Templates({ type: "object", properties: {} }, secrets);
+    for (const [written, value] of Object.entries(headers)) {
+      const [name, place] = [written.toLowerCase(), [...at, written]];
+      if (!isHeaderName(name) || RESERVED.test(name))
+        throw new SetupError(`${written} is not a header that a policy can set. Remove it.`, place);
+      if (this.#renders.has(name)) throw new SetupError(`The header ${name} is given twice. Keep one.`, place);
+      if (NOT_IN_A_HEADER.test(value.trim()))
+        throw new SetupError(`The header ${written} holds a line break or a character outside ASCII.`, place);
+      if (/\{\{(?!\s*(secrets|principal)\.)/.test(value))
+        throw new SetupError("A server's header takes only {{secrets.name}} and {{principal.field}}.", place);
+      this.#renders.set(name, joined(templates.parse(value, place)));
+    }
+    this.used = templates.used;
+  }
+
+  /** With `partly`, a header that lacks a value is left out. Otherwise the request is not sent. */
+  render({ principal, secrets }: Caller, partly: boolean): Record<string, string> {
+    return Object.fromEntries(
+      [...this.#renders].flatMap(([name, render]) => {
+        const value = render({ args: {}, principal, secrets })?.trim();
+        if (value === undefined && partly) return [];
+        if (value !== undefined && !NOT_IN_A_HEADER.test(value)) return [[name, value]];
+        const why = value === undefined ? "has no value" : "would hold a line break or a character outside ASCII";
+        throw new Unanswered(`needs the header ${name}, which ${why}`, "no");
+      }),
+    );
+  }
+}
+
+function isHeaderName(name: string): boolean {
+  try {
+    validateHeaderName(name);
+    return true;
+  } catch {
+    return false;
+  }
+}
