@@ -80,12 +80,16 @@ export async function decide(
       : toolbox.find(attempt.tool, toolbox.has(attempt.tool) ? chat.scope : listedFor(chat));
     const tool = found instanceof Promise ? await found : found;
     if (tool instanceof Refusal) return tool;
-    if (!hasScopes(chat.principal, tool))
-      return notRun("denied", tool.name, `it needs a principal with the scopes ${tool.scopes?.join(" ")}.`);
+    const lacking = hasScopes(chat.principal, tool)
+      ? undefined
+      : notRun("denied", tool.name, `it needs a principal with the scopes ${tool.scopes?.join(" ")}.`);
+    // A caller without the scopes learns nothing of the schema. A dry run is the operator's, and still tests it.
+    if (lacking && !trial) return lacking;
     trial?.passed("scope");
     const args = await validate(chat.core, tool, sent, attempt, trial !== undefined);
     if (args instanceof Refusal) return args;
     trial?.passed("validate");
+    if (lacking) return lacking;
     const authorized = await authorize(chat, tool, args, options, trial);
     return authorized instanceof Refusal ? authorized : { tool, args, approval: authorized.approval };
   } catch (error) {

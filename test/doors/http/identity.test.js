@@ -92,3 +92,13 @@ test.each([
     expect((await call("write", ...within(id))).message).toContain("must name the conversation");
   expect((await post({ id: 1, method: "tools/list" })).result.tools).toHaveLength(3);
 });
+
+test("a lack of scopes hides the schema from a caller, but not from a dry run", async () => {
+  const chat = (await site([tool("admin", { scopes: ["a"] })])).boundary.conversation({ principal: { id: "cy" } });
+  const outcomes = [
+    await chat.call("admin", { x: 1 }),
+    await chat.dryRun("admin", { x: 1 }),
+    await chat.dryRun("admin"),
+  ];
+  expect(outcomes.map(({ rejection }) => rejection.error)).toEqual(["denied", "invalid_arguments", "denied"]);
+});
