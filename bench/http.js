@@ -13,7 +13,7 @@ import { connect } from "./http/client.js";
 import { LARGE } from "./http/large.js";
 import { interleave, median } from "./measure.js";
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const IN_FLIGHT = 64;
 const MS = { warmUp: 3000, timed: 3000 };
 const TOKEN = randomUUID();
