@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { publicRemote } from "../../src/actions/upstream/remote.ts";
+import { draftPolicy } from "../../src/policy/draft.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
 import { openPolicy as openWith } from "../../src/policy/load.ts";
 import { legacyServer, listening, modernServer } from "../actions/upstream/http-servers.js";
+import { started } from "../actions/upstream/rig.js";
 import { toolbound } from "../command.js";
 import { openPolicy, writePolicy } from "./setup.js";
 
@@ -127,4 +130,14 @@ test("lint reviews a server by its address, and call uses one and then exits", a
   expect(JSON.parse(lint.stdout).findings).toContainEqual(expect.objectContaining({ tool: "echo" }));
   const call = await toolbound(["call", "write", "{}", "--config", writePolicy(policy(`url: "${site.url}"`))]);
   expect(call).toMatchObject({ status: 0, stdout: expect.stringContaining("write 1") });
+});
+
+test("a policy drafted for a remote server starts", async () => {
+  vi.stubEnv("UP_TOKEN", "tok-4f9a81c2");
+  const site = await modernServer();
+  const entry = { url: site.url, headers: { authorization: "Bearer ${UP_TOKEN}" } };
+  const tools = await (await started(publicRemote(site.url))).upstream.start();
+  const { text } = draftPolicy([{ name: "up", entry, folders: [], tools }], { base: ".", schemaUrl: "schema.json" });
+  expect((await (await openPolicy(text)).chat.call("write", {})).ok).toBe(true);
+  expect(tokens(site, "tools/call")).toEqual(["Bearer tok-4f9a81c2"]);
 });
