@@ -126,6 +126,25 @@ command(
   async () => (await import("./test.ts")).run,
 );
 
+command(
+  program
+    .command("learn")
+    .description("propose narrower arguments, from the calls in the log")
+    .option("--write", "apply the changes to the policy")
+    .option("--offline", "start no server: take upstream definitions from the lock file")
+    .addOption(json()),
+  async () => (await import("./learn.ts")).run,
+);
+
+command(
+  program
+    .command("replay")
+    .description("list the logged calls whose verdict this policy would change, and run none")
+    .option("--offline", "start no server: take upstream definitions from the lock file")
+    .addOption(json()),
+  async () => (await import("./replay.ts")).run,
+);
+
 const audit = program
   .command("audit")
   .description("print the log, one line a call")

@@ -1,0 +1,24 @@
+import { describeReplayed } from "../learn/describe.ts";
+import { replay } from "../learn/replay.ts";
+import { printJson, printText } from "./print.ts";
+import { readingLog } from "./reading-log.ts";
+import { loadForReview } from "./review.ts";
+
+interface Options {
+  readonly config: string;
+  readonly json?: boolean;
+  readonly offline?: boolean;
+}
+
+/** `toolbound replay`: 1 if the policy would give a logged call another verdict. */
+export async function run({ config, json, offline }: Options): Promise<number> {
+  const options = await loadForReview(config, { offline });
+  try {
+    const report = await readingLog(options, "Replaying", (records) => replay(options, records));
+    if (json) printJson(report);
+    else printText(describeReplayed(report));
+    return report.changed > 0 ? 1 : 0;
+  } finally {
+    await options.resources?.close();
+  }
+}

@@ -1,0 +1,175 @@
+import type { AuditRecord, DecisionRecord, OutcomeRecord } from "../audit/record.ts";
+import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
+import type { Conversation, ConversationOptions } from "../boundary/conversation.ts";
+import { Recent } from "../boundary/recent.ts";
+import type { Rejection } from "../boundary/rejection.ts";
+import type { Tool } from "../boundary/tool.ts";
+import { Toolbox } from "../boundary/toolbox.ts";
+import { isObject } from "../schema/json.ts";
+import { ranOf, resultOf, standIn } from "./stand-ins.ts";
+import * as unknowns from "./unknowns.ts";
+
+/** What the policy makes of a logged call: a refusal, none, or the reason why that cannot be told. */
+export type Judgement = { readonly rejection: Rejection | undefined } | { readonly unknown: unknowns.Unknown };
+
+/** Ends a call that is under way, as its outcome says. */
+type Finish = (outcome: OutcomeRecord | undefined) => Promise<unknown>;
+
+interface Thread {
+  readonly options: ConversationOptions;
+  /** The tools whose output the log shows to have reached this conversation. */
+  readonly heard: Set<string>;
+}
+
+const MOST_CONVERSATIONS = 20_000;
+const MOST_RUNNING = 10_000;
+const REPLAY = { by: "replay", channel: "replay" };
+
+/** A boundary with the policy's rules, state in memory, the log's clock, and tools that only repeat logged outcomes. */
+export class Rerun {
+  readonly #boundary: Boundary;
+  readonly #names: ReadonlySet<string>;
+  readonly #tools: ReadonlyMap<string, Tool>;
+  /** By principal and conversation. */
+  readonly #threads = new Map<string, Thread>();
+  /** By logged call. A call ends where its outcome stands, so that one which overlapped it does not meet its mark. */
+  readonly #running = new Map<string, Finish>();
+  /** From the id of a logged request to that of the same request here. */
+  readonly #requests = new Recent<string>(MOST_RUNNING);
+  #onRun: (give: (result: unknown) => void) => void = () => {};
+  #now = 0;
+  #uncounted = false;
+
+  constructor({ tools, ignoreKeys }: BoundaryOptions) {
+    const standIns = tools.map((tool) => standIn(tool, () => new Promise((give) => this.#onRun(give))));
+    const toolbox = new Toolbox(standIns);
+    this.#names = new Set(toolbox.names());
+    this.#tools = new Map(toolbox.list().map((tool) => [tool.name, tool]));
+    const [now, retries] = [() => this.#now, Number.MAX_SAFE_INTEGER];
+    this.#boundary = createBoundary({ tools: standIns, ignoreKeys, state: "memory", retries, now });
+  }
+
+  /** Takes the log's next record. Only a decision gets a judgement. */
+  async take(record: AuditRecord): Promise<Judgement | undefined> {
+    this.#now = Date.parse(record.time) || this.#now;
+    if (record.type === "decision") return this.#judge(record);
+    if (record.type === "outcome") await this.#finish(record.call, record);
+    if (record.type === "note" && record.source === "reset") await this.#reset(record.message);
+    const request = record.type === "approval" && this.#requests.get(record.approval);
+    if (request) await this.#boundary.approvals[record.granted ? "approve" : "deny"](request, REPLAY);
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    for (const call of this.#running.keys()) await this.#finish(call, undefined);
+    await this.#boundary.close();
+  }
+
+  async #judge(record: DecisionRecord): Promise<Judgement> {
+    const thread = await this.#threadOf(record);
+    const chat = this.#boundary.conversation(thread.options);
+    // The host, or a call from before the log begins, may have marked the conversation.
+    const source = unknowns.markedBy(record);
+    if (source && !thread.heard.has(source) && !this.#tools.get(source)?.output.trusted)
+      await chat.markUntrusted(source);
+
+    const sent = record.unreadable ?? JSON.stringify(record.arguments ?? null);
+    const unknown = unknowns.circumstance(record) ?? (await this.#obstacle(record, chat, sent));
+    const { finish, ...judgement } = unknown
+      ? { unknown, finish: this.#asLogged(record, chat) }
+      : await this.#answered(record, chat, sent);
+    if (record.verdict !== "allowed") await finish?.({ ...record, type: "outcome", outcome: "ok", ms: 0 });
+    else
+      this.#running.set(record.call, async (outcome) => {
+        if (ranOf(outcome) !== "no") thread.heard.add(record.tool);
+        await finish?.(outcome);
+      });
+    if (this.#running.size > MOST_RUNNING)
+      for (const call of [...this.#running.keys()].slice(0, MOST_RUNNING / 2)) await this.#finish(call, undefined);
+    return judgement;
+  }
+
+  async #obstacle(record: DecisionRecord, chat: Conversation, sent: string): Promise<unknowns.Unknown | undefined> {
+    const tool = this.#tools.get(record.tool);
+    if (!tool) return this.#names.has(record.tool) ? "withheld" : undefined;
+    const missing = unknowns.missingPart(record, sent);
+    if (missing || record.verdict === "allowed") return missing;
+    const declined = unknowns.declinedRequest(record);
+    const unexplained = declined && !this.#requests.has(declined) && tool.afterUntrusted !== "allow";
+    const limited = record.verdict === "limit_exceeded" && this.#uncounted;
+    if (!limited && !unexplained && !unknowns.askedAfterDoubt(record)) return undefined;
+    const trial = await chat.dryRun(tool.name, sent);
+    if (limited) return trial.ok || trial.rejection.error === "approval_required" ? "limit" : undefined;
+    return trial.ok ? "question" : undefined;
+  }
+
+  /** A call that cannot be made again still leaves its mark. */
+  #asLogged({ tool: name, verdict }: DecisionRecord, chat: Conversation): Finish | undefined {
+    if (verdict !== "allowed") return undefined;
+    const tool = this.#tools.get(name);
+    if (tool?.limits.length) this.#uncounted = true;
+    if (tool?.output.trusted || name.endsWith("/prompts/list")) return undefined;
+    return async (outcome) => ranOf(outcome) !== "no" && chat.markUntrusted(name);
+  }
+
+  /** Makes the call, and if it asks, gives the answer that the person gave. */
+  async #answered(record: DecisionRecord, chat: Conversation, sent: string): Promise<Judgement & { finish?: Finish }> {
+    const first = await this.#call(chat, record.tool, sent);
+    const request = first.rejection?.approval_id;
+    if (!first.rejection || !request) return first;
+    const origin = unknowns.asksOnlyForOrigin(first.rejection);
+    const granted = record.verdict === "allowed" && (origin || record.approval !== undefined);
+    if (granted || (!origin && unknowns.declinedRequest(record))) {
+      await this.#boundary.approvals[granted ? "approve" : "deny"](request, REPLAY);
+      const second = await this.#call(chat, record.tool, sent);
+      return origin ? { unknown: "origin", finish: second.finish } : second;
+    }
+    if (origin) return { unknown: "origin" };
+    if (record.approval) this.#requests.set(record.approval, request);
+    return first;
+  }
+
+  /** Resolves once the call is refused, or has reached its stand-in. */
+  #call(
+    chat: Conversation,
+    tool: string,
+    sent: string,
+  ): Promise<{ rejection: Rejection | undefined; finish?: Finish }> {
+    return new Promise((resolve) => {
+      this.#onRun = (give) => {
+        const finish: Finish = (outcome) => {
+          give(resultOf(outcome));
+          return ended;
+        };
+        resolve({ rejection: undefined, finish });
+      };
+      const ended = chat.call(tool, sent).then((outcome) => outcome.ok || resolve({ rejection: outcome.rejection }));
+    });
+  }
+
+  async #finish(call: string, outcome: OutcomeRecord | undefined): Promise<void> {
+    const finish = this.#running.get(call);
+    this.#running.delete(call);
+    await finish?.(outcome);
+  }
+
+  async #reset(principal: string): Promise<void> {
+    await this.#boundary.reset(principal);
+    for (const { options, heard } of this.#threads.values()) if (options.principal?.id === principal) heard.clear();
+  }
+
+  /** The log does not say when a conversation ends, so the longest idle ones are ended to bound memory. */
+  async #threadOf({ principal: who, conversation }: DecisionRecord): Promise<Thread> {
+    const principal = isObject(who) && typeof who.id === "string" && who.id ? { ...who, id: who.id } : undefined;
+    const key = JSON.stringify([principal?.id, conversation]);
+    const thread = { options: { id: conversation, principal }, heard: this.#threads.get(key)?.heard ?? new Set() };
+    this.#threads.delete(key);
+    this.#threads.set(key, thread);
+    if (this.#threads.size <= MOST_CONVERSATIONS) return thread;
+    for (const [idle, { options }] of [...this.#threads].slice(0, MOST_CONVERSATIONS / 10)) {
+      this.#threads.delete(idle);
+      await this.#boundary.conversation(options).end();
+    }
+    return thread;
+  }
+}
