@@ -6,6 +6,7 @@ export interface Asset {
 }
 
 const ROOT = new URL("../../", import.meta.url);
+const STYLES = ["style.css", "views.css", "narrow.css"];
 
 /** The page's files by their URL paths. They are all read now, so that no request ever names a file. */
 export function readAssets(): Map<string, Asset> {
@@ -18,7 +19,7 @@ export function readAssets(): Map<string, Asset> {
     .map((name) => `/console/page/${name}`);
   return new Map([
     ["/", asset("src/console/page/index.html", "html")],
-    ["/style.css", asset("src/console/page/style.css", "css")],
+    ...STYLES.map((name) => [`/${name}`, asset(`src/console/page/${name}`, "css")] as const),
     ...[...scripts, "/schema/visible.js"].map((path) => [path, asset(`dist${path}`, "javascript")] as const),
   ]);
 }

@@ -28,8 +28,10 @@ export class Search {
   readonly #tools = new Set<string>();
   readonly #running = new Map<string, Call>();
   readonly #outcomes = new Map<string, OutcomeRecord>();
-  /** Newest first, and one more than a page. */
+  /** Newest first, and at most a page. */
   #newest: Call[] = [];
+  /** The newest call that did not fit. None older may be listed, even if room comes free, or the list would have a gap. */
+  #overflow: Call | undefined;
 
   constructor(folder: string, filters: Filters) {
     this.#reader = new BackwardReader(folder);
@@ -51,8 +53,8 @@ export class Search {
 
   view(): CallsView {
     return {
-      calls: this.#newest.slice(0, PAGE).map(callView),
-      more: this.#newest.length > PAGE,
+      calls: this.#newest.map(callView),
+      more: this.#overflow !== undefined,
       chart: this.#tally.chart(),
       tools: [...this.#tools].sort(),
       progress: this.#reader.progress,
@@ -84,14 +86,11 @@ export class Search {
 
   #add(call: Call): void {
     if (!this.#matches(call)) return;
-    const { time } = call.record;
-    this.#tally.add(time, groupOf(call), 1);
-    if (time < (this.#newest[PAGE]?.record.time ?? "")) return;
-    const key = keyOf(call);
-    if (this.#filters.before && key >= this.#filters.before) return;
-    const at = this.#newest.findLastIndex((other) => other.record.time >= time && keyOf(other) > key) + 1;
-    this.#newest.splice(at, 0, call);
-    this.#newest.splice(PAGE + 1);
+    this.#tally.add(call.record.time, groupOf(call), 1);
+    if (this.#overflow && !isNewer(call, this.#overflow)) return;
+    if (this.#filters.before && keyOf(call) >= this.#filters.before) return;
+    this.#newest.splice(this.#newest.findLastIndex((other) => isNewer(other, call)) + 1, 0, call);
+    if (this.#newest.length > PAGE) this.#overflow = this.#newest.pop();
   }
 
   #matches(call: Call): boolean {
@@ -105,6 +104,9 @@ export class Search {
     return texts.join("\n").toLowerCase().includes(this.#text);
   }
 }
+
+const isNewer = (a: Call, b: Call): boolean =>
+  a.record.time === b.record.time ? keyOf(a) > keyOf(b) : a.record.time > b.record.time;
 
 function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
   map.set(key, value);

@@ -12,9 +12,9 @@ function textNodes(text: string): Node[] {
   if (shown === text || text.length > MOST_MARKED) return [new Text(shown)];
   const nodes: Node[] = [];
   for (const character of text) {
-    const escape = visible(character);
+    const written = visible(character);
     const last = nodes.at(-1);
-    if (escape !== character) nodes.push(el("mark", "", escape));
+    if (written !== character) nodes.push(el("mark", "", written));
     else if (last instanceof Text) last.appendData(character);
     else nodes.push(new Text(character));
   }
