@@ -1,21 +1,17 @@
 import { existsSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { JsonObject } from "../schema/json.ts";
 
 const MAIN = fileURLToPath(new URL("./main.js", import.meta.url));
 
 /**
  * A client's entry for the gateway. Desktop clients start it in any folder and without the shell's PATH, so every path
- * is absolute, and PATH is given wherever it is needed to find one of the servers' `commands`.
+ * is absolute, and PATH is the one that the servers were tried with: nobody can tell what a launcher will look for.
  */
-export function clientEntry(config: string, commands: readonly string[]): JsonObject {
+export function clientEntry(config: string): { command: string; args: string[]; env: Record<string, string> } {
   const entry = { command: process.execPath, args: [MAIN, "serve", "--config", resolve(config)] };
-  if (process.platform === "win32") return entry;
-  const searched = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const homes = new Set(
-    [...commands, "node"].map((command) => searched.find((folder) => existsSync(join(folder, command)))),
-  );
-  const needed = [...searched.filter((folder) => homes.has(folder)), dirname(process.execPath)];
-  return { ...entry, env: { PATH: [...new Set([...needed, "/usr/local/bin", "/usr/bin", "/bin"])].join(delimiter) } };
+  if (process.platform === "win32") return { ...entry, env: {} };
+  const searched = [...(process.env.PATH ?? "").split(delimiter), dirname(process.execPath), "/usr/bin", "/bin"];
+  const folders = new Set(searched.filter((folder) => isAbsolute(folder) && existsSync(folder)));
+  return { ...entry, env: { PATH: [...folders].join(delimiter) } };
 }

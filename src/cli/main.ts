@@ -29,7 +29,9 @@ const json = (): Option => new Option("--json", "print JSON");
 command(
   program
     .command("init")
-    .description("draft a policy from a live MCP server")
+    .description("draft a policy from a live MCP server, or from a client's configuration")
+    .option("--from <file>", "the configuration of Claude Desktop, Claude Code, Cursor, VS Code or Codex")
+    .option("--install", "with --from: point the client at the gateway, and keep a backup")
     .argument("[command...]", "the server's command, after --"),
   async () => (await import("./init.ts")).run,
 );

@@ -11,6 +11,10 @@ export interface DraftServer {
   readonly entry: Pick<Server, "command" | "args" | "env" | "url" | "headers">;
   /** The folders that its arguments name, from the policy's folder. */
   readonly folders: readonly string[];
+  /** How the policy writes a folder that comes from a variable. */
+  readonly spellings?: ReadonlyMap<string, string>;
+  /** Whether the operator had turned a tool off. */
+  readonly isOff?: (tool: string) => boolean;
   /** Its tools, as it listed them. */
   readonly tools: readonly JsonObject[];
 }
@@ -21,6 +25,7 @@ export interface Draft {
 }
 
 const LONGEST_NAME = 128;
+const TURNED_OFF = "Left out: it was turned off in the client. To serve it, remove the comment marks.";
 
 /**
  * Drafts a policy that starts. `base` is the folder that it is for, and `schemaUrl` where editors find its schema.
@@ -36,7 +41,9 @@ export function draftPolicy(
     definitionsOf(server).map(([original, definitions]) => {
       const name = nameOf(server, original);
       const from = name === original ? server.name : `${server.name}/${original}`;
-      return { name, server, ...draftTool(definitions, { from, under: server.folders[0], base }) };
+      const drafted = draftTool(definitions, { from, under: server.folders[0], base });
+      const off = server.isOff?.(original) && { served: false, notes: [TURNED_OFF, ...drafted.notes] };
+      return { name, server, ...drafted, ...off };
     }),
   );
   const of = (server: DraftServer): Draft["tools"] => tools.filter((tool) => tool.server === server);
@@ -111,11 +118,14 @@ function serverLines(
   return [`${flow(name)}:`, ...indent(lines)];
 }
 
-function toolLines({ name, rules, served, notes }: Draft["tools"][number]): string[] {
+function toolLines({ name, server, rules, served, notes }: Draft["tools"][number]): string[] {
   const { from = "", effect, input, hide } = rules;
   const head = { from: literal(from), effect };
   const inputs = Object.entries(input ?? {}).map(([field, rule]) => {
-    const written = typeof rule.under === "string" ? { ...rule, under: literal(rule.under) } : rule;
+    const written =
+      typeof rule.under === "string"
+        ? { ...rule, under: server.spellings?.get(rule.under) ?? literal(rule.under) }
+        : rule;
     return `${flow(field)}: ${flow(written)}`;
   });
   const body = [

@@ -39,7 +39,7 @@ test("every public tool list gets a policy that starts, and most tools are serve
       listed += tools.length;
       served += entries.length;
     } finally {
-      await options.onClose();
+      await options.resources.close();
     }
   }
   console.log(`${files.length} policies serve ${served} of ${listed} tools`);

@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
+import { parse as parseToml, TomlError } from "smol-toml";
+import { isObject, type JsonObject, own } from "../../schema/json.ts";
+import { messageOf, SetupError } from "../../schema/setup-error.ts";
+import { wordsOf } from "../../schema/words.ts";
+
+export type Syntax = "json" | "toml";
+
+/** A client's configuration, as it was saved. */
+export interface ClientFile {
+  readonly path: string;
+  readonly syntax: Syntax;
+  /** The byte order mark, or nothing. */
+  readonly mark: string;
+  /** All that follows the mark. */
+  readonly text: string;
+  readonly data: JsonObject;
+}
+
+/**
+ * Reads JSON with comments, or TOML. A mistake is named by its place, and never quoted: its line may hold a credential.
+ *
+ *     readClientFile(".vscode/mcp.json").data.servers;
+ */
+export function readClientFile(path: string): ClientFile {
+  const saved = readSaved(path);
+  const mark = saved.startsWith("\ufeff") ? "\ufeff" : "";
+  const text = saved.slice(mark.length);
+  const syntax = /\.toml(?:\.bak[.\d]*)?$/i.test(path) ? "toml" : "json";
+  return { path, syntax, mark, text, data: parseClient(path, syntax, text) };
+}
+
+export function readSaved(path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
+  } catch (error) {
+    const cause = error instanceof TypeError ? "it is not UTF-8. Save it as UTF-8." : messageOf(error);
+    throw new SetupError(`Cannot read ${path}: ${cause}`);
+  }
+}
+
+export function parseClient(path: string, syntax: Syntax, text: string): JsonObject {
+  const data = syntax === "toml" ? fromToml(path, text) : fromJson(path, text);
+  if (!isObject(data)) throw new SetupError(`${path} is not an MCP client's configuration: it must hold an object.`);
+  return data;
+}
+
+function fromJson(path: string, text: string): unknown {
+  const errors: ParseError[] = [];
+  const data: unknown = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return data ?? {};
+  const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
+  const place = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+  throw new SetupError(`${place}: this is not valid JSON: ${wordsOf(printParseErrorCode(first.error)).join(" ")}.`);
+}
+
+function fromToml(path: string, text: string): unknown {
+  try {
+    return parseToml(text, { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new SetupError(`${path}:${error.line}:${error.column}: ${error.message.split("\n", 1).join()}.`);
+  }
+}
+
+/** The object at `keys`, or an empty one. */
+export function objectAt(data: unknown, keys: readonly string[]): JsonObject {
+  const found = keys.reduce((value, key) => (isObject(value) ? own(value, key) : undefined), data);
+  return isObject(found) ? found : {};
+}
+
+/** The strings in a list. */
+export function stringsIn(list: unknown): string[] {
+  return Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
+}

@@ -1,0 +1,32 @@
+import { lstatSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type DraftServer, draftPolicy } from "../policy/draft.ts";
+import { SetupError } from "../schema/setup-error.ts";
+
+const SCHEMA_URL = new URL("../../policy.schema.json", import.meta.url).href;
+
+export function isThere(config: string): boolean {
+  return lstatSync(config, { throwIfNoEntry: false }) !== undefined;
+}
+
+export function refuseToOverwrite(config: string): void {
+  if (!isThere(config)) return;
+  throw new SetupError(`${config} exists, and init never overwrites a file. Move it, or name another with --config.`);
+}
+
+/** Writes a new policy for `servers`, and returns what to tell the operator. */
+export function writeDraft(config: string, servers: readonly DraftServer[]): string {
+  const { text, tools } = draftPolicy(servers, { base: dirname(resolve(config)), schemaUrl: SCHEMA_URL });
+  writeFileSync(config, text, { flag: "wx" });
+  const served = tools.filter((tool) => tool.served);
+  const reads = served.filter(({ rules }) => rules.effect === "read").length;
+  const leftOut = tools.filter((tool) => !tool.served).map(({ name }) => name);
+  const renamed = served.filter(({ rules }) => rules.from?.includes("/")).map(({ name }) => name);
+  const whose = servers.length === 1 ? "the server's" : `${servers.length} servers'`;
+  return [
+    `Wrote ${config}. It serves ${served.length} of ${whose} ${tools.length} tools: ${reads} read, ${served.length - reads} write.`,
+    ...(renamed.length > 0 ? [`Renamed, to be valid and distinct: ${renamed.join(", ")}.`] : []),
+    ...(leftOut.length > 0 ? [`Left out, each with its reason and a remedy in the file: ${leftOut.join(", ")}.`] : []),
+    "Check each tool's effect, and remove the tools that the model does not need.",
+  ].join("\n");
+}

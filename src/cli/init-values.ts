@@ -1,0 +1,175 @@
+import { unescape as decode } from "node:querystring";
+import { REDACTED, Redactor } from "../boundary/redactor.ts";
+import { credentialsIn } from "../policy/credentials.ts";
+import { type Found, findCredentials, merged, placesOf } from "../policy/draft-credentials.ts";
+import { literal } from "../policy/draft-yaml.ts";
+import { mapStrings } from "../policy/strings.ts";
+import { VARIABLE } from "../policy/variables.ts";
+import { own } from "../schema/json.ts";
+
+/** A variable of the policy. */
+export interface Variable {
+  /** What the gateway's entry must set it to. Without it, the client hands it on by name or from a file. */
+  readonly passed?: string;
+  /** The same, for a screen. */
+  readonly shown?: string;
+  /** Its value here and now, if it has one. */
+  readonly value: string | undefined;
+}
+
+/** A placeholder of the client's: text that is known for good, or else a variable that the client fills in. */
+export type Filling = string | { readonly name: string; readonly value: string | undefined };
+
+const PLACEHOLDER = /\$\{(?!\{)([^}]+)\}/g;
+/** These would change the gateway itself, or reach every server. */
+const RESERVED = /^(?:PATH|NODE_\w+|LD_\w+|DYLD_\w+|OTEL_\w+|\w+_PROXY)$/i;
+/** Hides a placeholder from the search for credentials. */
+const BLANK = "\0";
+
+/** The values that a draft keeps out of the policy and off the screen, each under a name of its own. */
+export class Values {
+  readonly variables = new Map<string, Variable>();
+  readonly #redactor = new Redactor();
+  /** Credentials that no ordinary word equals, and that can therefore be looked for anywhere. */
+  readonly #distinct = new Set<string>();
+  readonly #fill: ((placeholder: string) => Filling) | undefined;
+
+  constructor(fill?: (placeholder: string) => Filling) {
+    this.#fill = fill;
+  }
+
+  /** Takes note of the credentials in a setting, so that they are known wherever else they stand. */
+  notice(label: string, text: string): void {
+    for (const { start, end } of this.#credentials(label, text)) this.#hide(text.slice(start, end));
+  }
+
+  /** A variable that reaches the gateway under this very name. */
+  forward(name: string, value: string | undefined): string {
+    this.variables.set(name, { value });
+    this.#noticeValue(name, value);
+    return `\${${name}}`;
+  }
+
+  /** A setting as the policy writes it. `isVariable` says that `label` is its name in the server's environment. */
+  write(server: string, label: string, text: string, isVariable = false): string {
+    this.notice(label, text);
+    const credentials = this.#credentials(label, text);
+    const placeholders = this.#placeholders(text);
+    const [first] = credentials;
+    const isWhole = first && (first.end - first.start === text.length || /^[\w+.-]+:\/\/\S+$/.test(text));
+    if (isVariable && isWhole && placeholders.length === 0) return this.#secret(server, label, text);
+
+    let written = "";
+    let done = 0;
+    for (const place of [...credentials, ...placeholders].sort((a, b) => a.start - b.start)) {
+      const part = text.slice(place.start, place.end);
+      written += literal(text.slice(done, place.start));
+      written += placeholders.includes(place)
+        ? this.#placeholder(server, label, part)
+        : this.#secret(server, `${server}_${nounFor(place.label)}`, part);
+      done = place.end;
+    }
+    return written + literal(text.slice(done));
+  }
+
+  /** What the gateway will make of written settings. A credential that is not set here gets a stand-in. */
+  expand<T>(written: T): T {
+    const now = (name: string): string => this.variables.get(name)?.value ?? credentialsIn(name, "unset").join();
+    return mapStrings(written, (text) =>
+      text.replace(VARIABLE, (found, escaped: string, name: string) => (escaped ? found.slice(1) : now(name))),
+    );
+  }
+
+  redact(text: string): string {
+    return this.#redactor.redact(text);
+  }
+
+  #placeholders(text: string): Found[] {
+    const matches = this.#fill ? [...text.matchAll(PLACEHOLDER)] : [];
+    return matches.map(({ 0: { length }, index }) => ({ start: index, end: index + length, label: "" }));
+  }
+
+  #credentials(label: string, text: string): Found[] {
+    const blanked = this.#fill ? text.replace(PLACEHOLDER, (found) => BLANK.repeat(found.length)) : text;
+    const known = [...this.#distinct].flatMap((credential) => placesOf(credential, blanked, ""));
+    return merged([...findCredentials(label, blanked), ...known]).flatMap((found) => {
+      const whole = blanked.slice(found.start, found.end);
+      if (!whole.includes(BLANK)) return [found];
+      // What stands beside a placeholder is part of the credential, unless it is the rest of a path or mere punctuation.
+      return [...whole.matchAll(new RegExp(`[^${BLANK}]{4,}`, "g"))]
+        .filter(([part]) => !/^[/\\]/.test(part))
+        .map(({ 0: part, index }) => ({
+          ...found,
+          start: found.start + index,
+          end: found.start + index + part.length,
+        }));
+    });
+  }
+
+  #placeholder(server: string, label: string, passed: string): string {
+    const filling = this.#fill?.(passed.slice(2, -1)) ?? passed;
+    if (typeof filling === "string") return literal(filling);
+    const [, head = "", fallback = ""] = /^(.*?:-)(.+)\}$/s.exec(passed) ?? [];
+    const hides = [label, filling.name].some((name) => findCredentials(name, fallback).length > 0);
+    const shown = hides ? `${head}${REDACTED}}` : passed;
+    const name = this.#claim(server, filling.name, { passed, shown, value: filling.value });
+    // The client asks for an input, so here it can come only from the variable that stands for it.
+    const value = filling.value ?? own(process.env, name);
+    this.variables.set(name, { passed, shown, value });
+    for (const known of [label, name]) this.#noticeValue(known, value);
+    if (value && passed.startsWith("${input:")) this.#redactor.add(value, true);
+    return `\${${name}}`;
+  }
+
+  #secret(server: string, wanted: string, value: string): string {
+    return `\${${this.#claim(server, wanted, { passed: value, shown: REDACTED, value })}}`;
+  }
+
+  /** The wanted name, unless it stands for something else already. */
+  #claim(server: string, wanted: string, variable: Variable): string {
+    const isFree = (name: string): boolean =>
+      !RESERVED.test(name) && (this.variables.get(name) ?? variable).passed === variable.passed;
+    const stem = variableName(`${server}_${wanted}`);
+    let name = /^[A-Za-z_]\w*$/.test(wanted) && !wanted.startsWith(`${server}_`) ? wanted : variableName(wanted);
+    if (!isFree(name)) name = stem;
+    for (let count = 2; !isFree(name); count++) name = `SERVER_${count}_${variableName(wanted)}_VALUE`;
+    this.variables.set(name, variable);
+    return name;
+  }
+
+  #noticeValue(name: string, value = ""): void {
+    for (const { start, end } of findCredentials(name, value)) this.#hide(value.slice(start, end));
+  }
+
+  #hide(credential: string): void {
+    // A server's standard error comes line by line, and it may print a URL's password decoded.
+    const lines = credential.split(/\r?\n/).filter((line) => line.length >= 8);
+    for (const part of [credential, decode(credential), ...lines]) this.#redactor.add(part, true);
+    if (credential.length >= (/\d/.test(credential) ? 8 : 16)) this.#distinct.add(credential);
+  }
+}
+
+/** The variables that written settings use. */
+export function variablesIn(written: unknown): string[] {
+  const names = new Set<string>();
+  mapStrings(written, (text) => {
+    for (const [, escaped, name = ""] of text.matchAll(VARIABLE)) if (!escaped) names.add(name);
+    return text;
+  });
+  return [...names];
+}
+
+/** `api-key` and `apiKey` give `API_KEY`. */
+export function variableName(text: string): string {
+  const name = text
+    .replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, "_")
+    .replace(/^_|_$/g, "")
+    .toUpperCase();
+  return /^[A-Z]/.test(name) ? name : `MCP_${name}`;
+}
+
+/** The gateway redacts a variable by its name, so the name must read like a credential's. */
+function nounFor(label: string): string {
+  if (/^authorization$/i.test(label)) return "token";
+  return credentialsIn(label, "value").length > 0 ? label : "secret";
+}
