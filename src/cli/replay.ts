@@ -12,7 +12,11 @@ interface Options {
 
 /** `toolbound replay`: 1 if the policy would give a logged call another verdict. */
 export async function run({ config, json, offline }: Options): Promise<number> {
-  const options = await loadForReview(config, { offline });
+  // The pins are what the gateway serves, so servers and their credentials are needed only for a tool that has none.
+  const options = await loadForReview(config, { offline: true }).catch((error) => {
+    if (offline) throw error;
+    return loadForReview(config);
+  });
   try {
     const report = await readingLog(options, "Replaying", (records) => replay(options, records));
     if (json) printJson(report);

@@ -123,7 +123,8 @@ function emptyEvidence(tool: Tool): ToolEvidence {
   const top = new Map<FieldPath[number], Place>();
   const places = new Map<Field | undefined, Place>();
   for (const field of fields(tool.schema)) {
-    const [step, parent] = [field.path.at(-1), places.get(field.parent)];
+    const step = field.path.at(-1);
+    const parent = places.get(field.parent);
     const siblings = field.parent ? parent?.children : top;
     // Beside declared keys, a rule for `*` would reach values that it was not learnt from.
     if (step === undefined || !siblings || (step === VALUES && !parent?.isMap)) continue;

@@ -54,17 +54,14 @@ export function proposeFor(evidence: ToolEvidence, all: Evidence): { changes: Pr
 
   function visit(place: Place, above: readonly Place[], inherited: readonly Json[]): void {
     const { field, name, path } = place.field;
-    const remark = (code: Remark["code"], message: string): void =>
-      void remarks.push({ tool: tool.name, field, code, message });
-    if (sensitive.has(field)) return remark("left_alone", "is sensitive, so the log holds only hashes of it.");
-    if (place.incomplete) return remark("left_alone", "had values too large for the log to keep.");
-    if (place.calls === 0) {
-      if (typeof path.at(-1) !== "string") return;
-      return remark(
-        "unused_argument",
-        `was never sent in ${counted(succeeded, "call")}. It could be hidden or removed.`,
-      );
-    }
+    const remark = (code: Remark["code"], message: string): number =>
+      remarks.push({ tool: tool.name, field, code, message });
+    if (sensitive.has(field)) remark("left_alone", "is sensitive, so the log holds only hashes of it.");
+    else if (place.incomplete) remark("left_alone", "had values too large for the log to keep.");
+    else if (place.calls === 0 && typeof path.at(-1) === "string")
+      remark("unused_argument", `was never sent in ${counted(succeeded, "call")}. It could be hidden or removed.`);
+    if (sensitive.has(field) || place.incomplete || place.calls === 0) return;
+
     const defaults = [...inherited, ...defaultsAt(place)];
     const constant = above.length === 0 && neverVaried(place) && place.calls === succeeded;
     if (constant) remark("never_varied", `had the same value in all ${counted(succeeded, "call")}. It could be set.`);

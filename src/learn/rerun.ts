@@ -5,6 +5,7 @@ import { Recent } from "../boundary/recent.ts";
 import type { Rejection } from "../boundary/rejection.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
+import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { isObject } from "../schema/json.ts";
 import { ranOf, resultOf, standIn } from "./stand-ins.ts";
 import * as unknowns from "./unknowns.ts";
@@ -30,6 +31,8 @@ export class Rerun {
   readonly #boundary: Boundary;
   readonly #names: ReadonlySet<string>;
   readonly #tools: ReadonlyMap<string, Tool>;
+  /** How the names of untrusted resources and prompts start. */
+  readonly #marking: readonly string[];
   /** By principal and conversation. */
   readonly #threads = new Map<string, Thread>();
   /** By logged call. A call ends where its outcome stands, so that one which overlapped it does not meet its mark. */
@@ -45,6 +48,9 @@ export class Rerun {
     const toolbox = new Toolbox(standIns);
     this.#names = new Set(toolbox.names());
     this.#tools = new Map(toolbox.list().map((tool) => [tool.name, tool]));
+    this.#marking = tools
+      .flatMap((tool) => (tool instanceof UpstreamTool && !tool.server.rules.output?.trusted ? [tool.server.name] : []))
+      .flatMap((server) => [`${server}/resources/`, `${server}/prompts/get/`]);
     const [now, retries] = [() => this.#now, Number.MAX_SAFE_INTEGER];
     this.#boundary = createBoundary({ tools: standIns, ignoreKeys, state: "memory", retries, now });
   }
@@ -81,7 +87,7 @@ export class Rerun {
     if (record.verdict !== "allowed") await finish?.({ ...record, type: "outcome", outcome: "ok", ms: 0 });
     else
       this.#running.set(record.call, async (outcome) => {
-        if (ranOf(outcome) !== "no") thread.heard.add(record.tool);
+        if (ranOf(outcome) !== "no" && unknown !== "offer" && unknown !== "withheld") thread.heard.add(record.tool);
         await finish?.(outcome);
       });
     if (this.#running.size > MOST_RUNNING)
@@ -108,7 +114,7 @@ export class Rerun {
     if (verdict !== "allowed") return undefined;
     const tool = this.#tools.get(name);
     if (tool?.limits.length) this.#uncounted = true;
-    if (tool?.output.trusted || name.endsWith("/prompts/list")) return undefined;
+    if (!(tool ? !tool.output.trusted : this.#marking.some((start) => name.startsWith(start)))) return undefined;
     return async (outcome) => ranOf(outcome) !== "no" && chat.markUntrusted(name);
   }
 
