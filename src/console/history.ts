@@ -4,7 +4,8 @@ import { messageOf } from "../schema/setup-error.ts";
 import type { CallsView, VerificationView } from "./api.ts";
 import { type Filters, Search } from "./search.ts";
 
-const SLICE_MS = 150;
+/** How long one answer may spend on reading. The first is quick, so that the newest calls show at once. */
+const READ_MS = { first: 20, later: 200 };
 const MOST_SEARCHES = 6;
 
 /** The log, as the page asks about it. No answer waits for the whole of it to be read. */
@@ -44,8 +45,8 @@ export class History {
   async #advance(filters: Filters): Promise<CallsView> {
     const key = JSON.stringify(filters);
     const search = this.#searches.get(key) ?? new Search(this.#log.folder, filters);
-    this.#searches.delete(key);
-    if (!(await search.advance(SLICE_MS))) return this.#advance(filters);
+    const ms = this.#searches.delete(key) ? READ_MS.later : READ_MS.first;
+    if (!(await search.advance(ms))) return this.#advance(filters);
     this.#searches.set(key, search);
     for (const old of [...this.#searches.keys()].slice(0, -MOST_SEARCHES)) this.#searches.delete(old);
     return search.view();

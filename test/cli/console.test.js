@@ -78,7 +78,7 @@ test("only the page's own files come without the token, under a strict policy", 
 });
 
 test("says why it cannot start, or cannot show approvals and calls", async () => {
-  const cwd = scratch({ "toolbound.yaml": `${POLICY}state: memory\n` });
+  const cwd = scratch({ "toolbound.yaml": `${POLICY}state: memory\naudit: { stdout: true }\n` });
   const { origin, api } = await startConsole(cwd);
   expect((await api("GET", "waiting")).body.error).toContain("Set state to a folder");
   expect((await api("GET", "calls")).body.error).toContain("Set audit to a folder");

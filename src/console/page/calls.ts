@@ -70,7 +70,8 @@ async function refresh(): Promise<boolean> {
 let again = false;
 
 async function verify(): Promise<boolean> {
-  if (part("calls-view").hidden) return false;
+  // The newest calls come first.
+  if (part("calls-view").hidden || !shownQuery) return false;
   const method = again ? "POST" : "GET";
   again = false;
   const check = await ask<VerificationView>(method, "verification");

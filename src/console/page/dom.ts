@@ -68,10 +68,13 @@ export function pairs(className: string, rows: readonly (readonly [string, Node 
 /** A name is quoted unless it is plain, so that no two names look alike. */
 export const nameOf = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
 
+/** Starts a line after each written `\n`, so that prose and code read as they were meant. */
+const withBreaks = (json: string): string => json.replace(/\\./g, (pair) => (pair === "\\n" ? "\\n\n" : pair));
+
 export function argumentList(args: readonly Argument[]): HTMLElement {
   return pairs(
     "arguments",
-    args.map(([name, json]) => [nameOf(name), block(json)]),
+    args.map(([name, json]) => [nameOf(name), block(withBreaks(json))]),
   );
 }
 
