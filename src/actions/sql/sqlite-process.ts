@@ -7,6 +7,7 @@ import { messageOf } from "../../schema/setup-error.ts";
 import type { Answer, Job } from "./connection.ts";
 import { float, integer, Rows } from "./rows.ts";
 import type { Reply, Request } from "./sqlite.ts";
+import { hexReader, withTextInHex } from "./sqlite-text.ts";
 
 /** The driver's published types leave this method out. */
 type Interruptible = Database.Database & { interrupt(): void };
@@ -22,27 +23,39 @@ function open(file: string): Database.Database {
   return database;
 }
 
-function run(database: Database.Database, { text, parameters, write, maxRows }: Job): Answer {
+function run(
+  database: Database.Database,
+  readHex: ReturnType<typeof hexReader>,
+  { text, parameters, write, maxRows }: Job,
+): Answer {
   database.exec(write ? "pragma query_only = off; begin immediate" : "pragma query_only = on");
   const before = write ? count(database, "total_changes") : 0;
   const statement = database.prepare(text);
   const columns = statement.columns();
   const isJson = columns.map(({ type }) => /^jsonb?$/i.test(type ?? ""));
-  const rows = new Rows(
-    columns.map(({ name }) => name),
-    maxRows,
-  );
+  const names = columns.map(({ name }) => name);
+  const rows = new Rows(names, maxRows);
+  const read = (cell: unknown, column: number): unknown =>
+    decode(typeof cell === "string" ? readHex(cell, names[column] ?? "") : cell, isJson[column] === true);
   if (columns.length === 0) statement.run(parameters);
   else {
+    let unreadable: unknown;
     try {
-      for (const cells of statement.raw().iterate(parameters) as Iterable<unknown[]>) {
-        rows.add(cells, (cell, column) => decode(cell, isJson[column] === true));
+      for (const cells of database.prepare(withTextInHex(text, names)).raw().iterate(parameters) as Iterable<
+        unknown[]
+      >) {
+        try {
+          if (!unreadable) rows.add(cells, read);
+        } catch (error) {
+          unreadable = error;
+        }
         // A statement holds its lock on the file until it ends, and the driver has no other way to end one.
-        if (rows.cut && !write) (database as Interruptible).interrupt();
+        if ((rows.cut || unreadable) && !write) (database as Interruptible).interrupt();
       }
     } catch (error) {
-      if (write || !rows.cut) throw error;
+      if (!unreadable && (write || !rows.cut)) throw error;
     }
+    if (unreadable) throw unreadable;
   }
   // changes() leaves out the work of triggers, but is stale after a statement that changed nothing.
   const total = write ? count(database, "total_changes") - before : 0;
@@ -80,10 +93,11 @@ function reply(work: () => unknown): void {
 reply(() => {
   new Worker(WATCH, { eval: true }).unref();
   const database = open(process.argv[2] ?? "");
+  const readHex = hexReader(String(database.prepare("pragma encoding").raw().all().flat()[0]));
   process.on("message", (request: Request) =>
     reply(() => {
       try {
-        return request === "commit" ? void database.exec("commit") : run(database, request);
+        return request === "commit" ? void database.exec("commit") : run(database, readHex, request);
       } catch (error) {
         if (database.inTransaction) database.exec("rollback");
         throw error;

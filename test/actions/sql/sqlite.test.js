@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Sqlite from "libsql";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "../../../src/actions/sql/index.ts";
 import { explain } from "../../../src/boundary/failure.ts";
 import { locate } from "../../../src/kinds/path.ts";
@@ -24,6 +24,42 @@ test("values arrive intact", async () => {
   expect(writeJson(await db.read()`select *, 1e999 as far, typeof(${7}) as type, ${{ a: [1] }} as object from t`)).toBe(
     '[{"big":"9223372036854775807","real":0.1,"day":"2024-03-31","doc":{"n":9007199254740993},"bytes":"AP8=","flag":1,"empty":null,"far":"Infinity","type":"integer","object":"{\\"a\\":[1]}"}]',
   );
+});
+
+describe.each(["UTF-8", "UTF-16le", "UTF-16be"])("text with a NUL, in a %s database", (encoding) => {
+  const whole = "\ufeffé\0😀";
+  const script = `pragma encoding = '${encoding}'; create table t (id integer primary key, "a""b" text);
+    insert into t values (1, char(65279, 233, 0, 128512)), (2, '')`;
+
+  test("is read whole, in the statement's order", async () => {
+    expect(
+      await open(script).read()`with q as (select * from t) select *, json_array(id) as j from q order by id desc`,
+    ).toEqual([
+      { id: 2, 'a"b': "", j: "[2]" },
+      { id: 1, 'a"b': whole, j: "[1]" },
+    ]);
+  });
+
+  test("is returned whole by a write", async () => {
+    const { rows } = await open(script).write()`update t set id = id + ${10} where 'returning' <> ','
+      RETURNING coalesce(null, "a""b") || ${"!"} more, *, ',' as "x,y"`;
+    expect(rows).toEqual([
+      { more: `${whole}!`, id: 11, 'a"b': whole, "x,y": "," },
+      { more: "!", id: 12, 'a"b': "", "x,y": "," },
+    ]);
+  });
+});
+
+test("each value is computed once", async () => {
+  const rows = await open(MANY).read({ maxRows: 500 })`select iif(random() & 1, 'ab', 7) as value from t`;
+  expect(new Set(rows.map(({ value }) => value))).toEqual(new Set(["ab", 7]));
+});
+
+test("text that is not UTF-8 fails its call by name, undoes a write and leaves no lock", async () => {
+  const db = open("create table t (id, note); insert into t values (1, cast(x'61ff' as text)), (2, 'b'), (3, 'c')");
+  for (const work of [() => db.read()`select note from t`, () => db.write()`delete from t returning note`])
+    expect(explain(await failureOf(work()))).toContain("The column note holds text that is not UTF-8");
+  expect(await db.write()`delete from t returning id`).toMatchObject({ changed: 3 });
 });
 
 test("a cut read leaves no lock on the file", async () => {
