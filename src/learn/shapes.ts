@@ -70,7 +70,11 @@ export function shapedPattern(shapes: Shapes, values: readonly string[]): string
   if (values.length < SOME || shapes.size > MOST_ALTERNATIVES || rare * MANY > values.length) return undefined;
   // Names made of words gain a digit or a hyphen sooner or later. Codes and numbers keep their form.
   if (!values.some((value) => /\d|^[A-Z]+$/.test(value))) return undefined;
-  return [...shapes].map(([outline, shape]) => alternative(outline, shape, counts.get(outline) ?? 0)).join("|");
+  // Opening words that differ between shapes name variants, and there may be more of those.
+  const prefix = new Set([...shapes.values()].map((shape) => shape.prefix)).size > 1 && { prefix: "" };
+  return [...shapes]
+    .map(([outline, shape]) => alternative(outline, { ...shape, ...prefix }, counts.get(outline) ?? 0))
+    .join("|");
 }
 
 /** The pattern of one shape, of which `distinct` different values were seen. */

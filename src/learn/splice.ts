@@ -12,6 +12,8 @@ interface Splice {
 
 /** `tools`, a tool and its `input` are written as blocks. An entry, one level below, takes one line. */
 const ENTRY_DEPTH = 3;
+/** Inside braces, entries that are longer than this together get a line each. */
+const LONGEST_INLINE = 80;
 
 /**
  * Adds the proposals to a policy's text, and leaves every other character as it was.
@@ -71,11 +73,21 @@ function splicesFor(map: YAMLMap, patch: JsonObject, depth: number, text: string
   return added.length === 0 ? splices : [...splices, (map.flow ? intoFlow : intoBlock)(map, added, text, depth)];
 }
 
-function intoFlow(map: YAMLMap, added: [string, Json][]): Splice {
-  const members = flow(Object.fromEntries(added)).slice(2, -2);
+function intoFlow(map: YAMLMap, added: [string, Json][], text: string, depth: number): Splice {
   const last = map.items.at(-1);
   const at = last ? endOf(last) : startOf(map) + 1;
-  return { from: at, to: at, text: last ? `, ${members}` : ` ${members} ` };
+  const line = text.slice(text.lastIndexOf("\n", startOf(map)) + 1, startOf(map));
+  const long = flow(Object.fromEntries(added)).length > LONGEST_INLINE;
+  const gap = long ? `${endingOf(text)}${" ".repeat(line.length - line.trimStart().length + 2)}` : " ";
+  const membersOf = (members: [string, Json][], level: number): string =>
+    members
+      .map(([key, value]) =>
+        level < ENTRY_DEPTH && isObject(value)
+          ? ` ${flow(key)}: {${membersOf(Object.entries(value), level + 1)} }`
+          : `${level === ENTRY_DEPTH ? gap : " "}${flow(key)}: ${flow(value)}`,
+      )
+      .join(",");
+  return { from: at, to: at, text: last ? `,${membersOf(added, depth)}` : `${membersOf(added, depth)} ` };
 }
 
 function intoBlock(map: YAMLMap, added: [string, Json][], text: string, depth: number): Splice {
@@ -87,13 +99,13 @@ function intoBlock(map: YAMLMap, added: [string, Json][], text: string, depth: n
         ? [`${flow(key)}:`, ...linesOf(Object.entries(value), level + 1).map((line) => indentation + line)]
         : [`${flow(key)}: ${flow(value)}`],
     );
-  const ending = text.includes("\r\n") ? "\r\n" : "\n";
   const lineEnd = text.indexOf("\n", endOf(map) - 1);
   const at = lineEnd < 0 ? text.length : lineEnd - Number(text[lineEnd - 1] === "\r");
-  const lines = linesOf(added, depth).map((line) => ending + " ".repeat(column) + line);
+  const lines = linesOf(added, depth).map((line) => endingOf(text) + " ".repeat(column) + line);
   return { from: at, to: at, text: lines.join("") };
 }
 
+const endingOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n");
 const startOf = (node: Node): number => node.range?.[0] ?? 0;
 
 /** Where the last value ends. The range of a block also covers the comments after it. */

@@ -1,0 +1,167 @@
+import { expect, test } from "vitest";
+import { createBoundary, defineTool, ToolError } from "../../src/index.ts";
+import { replay } from "../../src/learn/replay.ts";
+import { object } from "../policy/setup.js";
+import { STRING } from "./setup.js";
+
+const TRUSTED = { output: { trusted: true } };
+const ONCE = { limits: [{ calls: 1, per: "1h" }] };
+const input = object({ id: STRING, pin: { ...STRING, sensitive: true } }, []);
+
+function toolsWith(rules, run) {
+  const all = {
+    read: { effect: "read" },
+    write: { effect: "write", ...TRUSTED },
+    plain: { effect: "read", input: object({}) },
+  };
+  return Object.entries(all).map(([name, own]) =>
+    defineTool({ name, description: name, input, run, ...own, ...rules[name] }),
+  );
+}
+
+async function act({ id }) {
+  if (id === "slow") await new Promise((resolve) => setTimeout(resolve, 30));
+  if (id === "fail") throw new ToolError("No.");
+  if (id === "crash") throw new Error("Lost.");
+  return { id: "found" };
+}
+
+/** Logs what `scenario` does under `rules`, and gives the verdicts and a way to replay them under other rules. */
+async function logged(rules, scenario, more = {}) {
+  const records = [];
+  let ahead = 0;
+  const now = () => Date.now() + ahead;
+  const audit = (record) => void records.push({ ...record, time: new Date(now()).toISOString() });
+  const boundary = createBoundary({ tools: toolsWith(rules, act), state: "memory", audit, now, ...more });
+  const chat = boundary.conversation({ id: "chat", principal: { id: "ann" } });
+  await scenario({ boundary, chat, wait: (ms) => (ahead += ms) });
+  await boundary.close();
+  async function under(others) {
+    let runs = 0;
+    const { changes, unjudged } = await replay({ tools: toolsWith(others, () => runs++) }, records);
+    expect(runs).toBe(0);
+    return [
+      ...changes.map(({ tool, before, after, count }) => `${tool} ${before} -> ${after} x${count}`),
+      ...unjudged.map(({ code, count }) => `${code} x${count}`),
+    ];
+  }
+  return { verdicts: records.flatMap(({ verdict }) => verdict ?? []).join(" "), under };
+}
+
+const calls =
+  (...steps) =>
+  async (tools) => {
+    let last;
+    for (const step of steps)
+      last = typeof step === "function" ? await step(tools, last) : await tools.chat.call(...[step].flat());
+  };
+const approve = ({ boundary }, { rejection }) => boundary.approvals.approve(rejection.approval_id);
+const deny = ({ boundary }, { rejection }) => boundary.approvals.deny(rejection.approval_id);
+const later = ({ wait }) => wait(3_700_000);
+const invalid = ["read", { other: 1 }];
+const ORIGIN = { write: { afterUntrusted: { origin: { id: ["read:id"] } } } };
+
+/** Name, rules, scenario, the logged verdicts, and what cannot be judged. */
+test.each([
+  [
+    "limits, by the log's clock",
+    { write: ONCE },
+    calls("write", "write", later, "write"),
+    "allowed limit_exceeded allowed",
+    [],
+  ],
+  [
+    "marks and resets",
+    {},
+    calls(["read", { id: "fail" }], "write", ({ boundary }) => boundary.reset("ann"), "write"),
+    "allowed approval_required allowed",
+    [],
+  ],
+  ["a mark by the host", {}, calls(({ chat }) => chat.markUntrusted("a.pdf"), "write"), "approval_required", []],
+  [
+    "a write that overlaps a read",
+    {},
+    ({ chat }) => Promise.all([chat.call("read", { id: "slow" }), chat.call("write")]),
+    "allowed allowed",
+    [],
+  ],
+  [
+    "answers, and their expiry",
+    { write: { needsApproval: true } },
+    calls("write", approve, "write", "write", deny, "write", later, "write"),
+    "approval_required allowed approval_required denied approval_required",
+    [],
+  ],
+  [
+    "a repeat in doubt",
+    {},
+    calls(["write", { id: "crash" }], ["write", { id: "crash" }]),
+    "allowed approval_required",
+    [],
+  ],
+  [
+    "unreadable and unknown calls",
+    {},
+    calls(["plain", "{"], ["plain", '"{}"'], "other"),
+    "invalid_arguments invalid_arguments unknown_tool",
+    [],
+  ],
+  [
+    "spent retries",
+    {},
+    calls(invalid, invalid, invalid, "read"),
+    "invalid_arguments invalid_arguments retries_exhausted retries_exhausted",
+    ["masked x3", "retries x1"],
+  ],
+  [
+    "origins",
+    ORIGIN,
+    calls("read", ["write", { id: "found" }], ["write", { id: "x" }]),
+    "allowed allowed approval_required",
+    ["origin x2"],
+  ],
+  ["a hashed call's mark", {}, calls(["read", { pin: "1" }], "write"), "allowed approval_required", ["masked x1"]],
+  [
+    "a cut call's charge",
+    { write: ONCE },
+    calls(["write", { id: "x".repeat(70_000) }], "write"),
+    "allowed limit_exceeded",
+    ["cut x1", "limit x1"],
+  ],
+])("unchanged rules change nothing: %s", async (_, rules, scenario, expected, unjudged) => {
+  const { verdicts, under } = await logged(rules, scenario);
+  expect(verdicts).toBe(expected);
+  expect(await under(rules)).toEqual(unjudged);
+});
+
+test("an approver's answers are given again", async () => {
+  const rules = { write: { needsApproval: true } };
+  const approver = ({ args }) => args.id === "yes";
+  const { verdicts, under } = await logged(rules, calls(["write", { id: "yes" }], ["write", { id: "no" }]), {
+    approver,
+  });
+  expect(verdicts).toBe("allowed denied");
+  expect(await under(rules)).toEqual([]);
+});
+
+test.each([
+  [
+    { write: { input: object({ id: { enum: ["a"] } }, []), afterUntrusted: "allow" } },
+    ["write allowed -> invalid_arguments x1", "write approval_required -> allowed x1"],
+  ],
+  [{ write: { limits: [{ calls: 2, per: "1d" }] } }, ["write approval_required -> limit_exceeded x1"]],
+  [{ write: ONCE }, []],
+  [{ write: { needsApproval: true } }, ["write allowed -> approval_required x2"]],
+  [{ read: TRUSTED }, ["write approval_required -> allowed x1"]],
+  [{ read: { authorize: () => false } }, ["read allowed -> denied x1", "write approval_required -> allowed x1"]],
+  [
+    { read: { name: "other", ...TRUSTED } },
+    ["read allowed -> unknown_tool x1", "write approval_required -> allowed x1"],
+  ],
+])("other rules change verdicts, and what follows from them: %#", async (rules, expected) => {
+  const { under } = await logged(
+    {},
+    calls(["write", { id: "a" }], later, ["write", { id: "b" }], later, "read", "write"),
+  );
+  expect(await under(rules)).toEqual(expected);
+});
