@@ -80,7 +80,8 @@ async function startAll({ candidates, values }: Plan, base: string): Promise<Out
     for (const [at, candidate] of waiting) {
       const outcome = await start(candidate);
       outcomes[at] = outcome;
-      const result = "tools" in outcome ? `${outcome.tools.length} listed` : "did not start";
+      const result =
+        "tools" in outcome ? `${outcome.tools.length} tool${outcome.tools.length === 1 ? "" : "s"}` : "did not start";
       say(`[${++done}/${candidates.length}] ${candidate.source.name}: ${result}`);
     }
   };

@@ -22,7 +22,7 @@ export function writeDraft(config: string, servers: readonly DraftServer[]): str
   const reads = served.filter(({ rules }) => rules.effect === "read").length;
   const leftOut = tools.filter((tool) => !tool.served).map(({ name }) => name);
   const renamed = served.filter(({ rules }) => rules.from?.includes("/")).map(({ name }) => name);
-  const whose = servers.length === 1 ? "the server's" : `${servers.length} servers'`;
+  const whose = servers.length === 1 ? "the server's" : "the servers'";
   return [
     `Wrote ${config}. It serves ${served.length} of ${whose} ${tools.length} tools: ${reads} read, ${served.length - reads} write.`,
     ...(renamed.length > 0 ? [`Renamed, to be valid and distinct: ${renamed.join(", ")}.`] : []),

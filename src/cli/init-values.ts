@@ -22,7 +22,7 @@ export type Filling = string | { readonly name: string; readonly value: string |
 
 const PLACEHOLDER = /\$\{(?!\{)([^}]+)\}/g;
 /** These would change the gateway itself, or reach every server. */
-const RESERVED = /^(?:PATH|NODE_\w+|LD_\w+|DYLD_\w+|OTEL_\w+|\w+_PROXY)$/i;
+const RESERVED = /^(?:PATH|NODE_\w+|LD_\w+|DYLD_\w+|OTEL_\w+|(?:HTTPS?|ALL|NO)_PROXY)$/i;
 /** Hides a placeholder from the search for credentials. */
 const BLANK = "\0";
 
@@ -66,7 +66,7 @@ export class Values {
       written += literal(text.slice(done, place.start));
       written += placeholders.includes(place)
         ? this.#placeholder(server, label, part)
-        : this.#secret(server, `${server}_${nounFor(place.label)}`, part);
+        : this.#secret(server, variableName(`${server}_${nounFor(place.label)}`), part);
       done = place.end;
     }
     return written + literal(text.slice(done));
@@ -92,7 +92,7 @@ export class Values {
   #credentials(label: string, text: string): Found[] {
     const blanked = this.#fill ? text.replace(PLACEHOLDER, (found) => BLANK.repeat(found.length)) : text;
     const known = [...this.#distinct].flatMap((credential) => placesOf(credential, blanked, ""));
-    return merged([...findCredentials(label, blanked), ...known]).flatMap((found) => {
+    const parts = [...findCredentials(label, blanked), ...known].flatMap((found) => {
       const whole = blanked.slice(found.start, found.end);
       if (!whole.includes(BLANK)) return [found];
       // What stands beside a placeholder is part of the credential, unless it is the rest of a path or mere punctuation.
@@ -104,6 +104,11 @@ export class Values {
           end: found.start + index + part.length,
         }));
     });
+    // A placeholder may stand for the start of a URL, which then no longer reads like one.
+    const steps = [...(blanked === text ? [] : blanked.matchAll(/(?<=\/)[\w-]+/g))].flatMap(([step]) =>
+      findCredentials("", step).length > 0 ? placesOf(step, blanked, "") : [],
+    );
+    return merged([...parts, ...steps]);
   }
 
   #placeholder(server: string, label: string, passed: string): string {
@@ -112,7 +117,7 @@ export class Values {
     const [, head = "", fallback = ""] = /^(.*?:-)(.+)\}$/s.exec(passed) ?? [];
     const hides = [label, filling.name].some((name) => findCredentials(name, fallback).length > 0);
     const shown = hides ? `${head}${REDACTED}}` : passed;
-    const name = this.#claim(server, filling.name, { passed, shown, value: filling.value });
+    const name = this.#nameFor(server, filling.name, passed);
     // The client asks for an input, so here it can come only from the variable that stands for it.
     const value = filling.value ?? own(process.env, name);
     this.variables.set(name, { passed, shown, value });
@@ -122,18 +127,20 @@ export class Values {
   }
 
   #secret(server: string, wanted: string, value: string): string {
-    return `\${${this.#claim(server, wanted, { passed: value, shown: REDACTED, value })}}`;
+    const name = this.#nameFor(server, wanted, value);
+    this.variables.set(name, { passed: value, shown: REDACTED, value });
+    return `\${${name}}`;
   }
 
   /** The wanted name, unless it stands for something else already. */
-  #claim(server: string, wanted: string, variable: Variable): string {
+  #nameFor(server: string, wanted: string, passed: string): string {
     const isFree = (name: string): boolean =>
-      !RESERVED.test(name) && (this.variables.get(name) ?? variable).passed === variable.passed;
-    const stem = variableName(`${server}_${wanted}`);
-    let name = /^[A-Za-z_]\w*$/.test(wanted) && !wanted.startsWith(`${server}_`) ? wanted : variableName(wanted);
-    if (!isFree(name)) name = stem;
-    for (let count = 2; !isFree(name); count++) name = `SERVER_${count}_${variableName(wanted)}_VALUE`;
-    this.variables.set(name, variable);
+      !RESERVED.test(name) && (this.variables.get(name) ?? { passed }).passed === passed;
+    if (/^[A-Za-z_]\w*$/.test(wanted) && isFree(wanted)) return wanted;
+    const full = variableName(wanted.startsWith(`${variableName(server)}_`) ? wanted : `${server}_${wanted}`);
+    const stem = RESERVED.test(full) ? `MCP_${full}` : full;
+    let name = stem;
+    for (let count = 2; !isFree(name); count++) name = `${stem}_${count}`;
     return name;
   }
 

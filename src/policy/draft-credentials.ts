@@ -15,13 +15,14 @@ const PAIR = new RegExp(
   `(?<![\\w/.@-])(?=(?<key>[\\w.-]+)["']?(?: *= *|:(?!//) *|(?<=--[\\w-]+) +(?!-))${VALUE})`,
   "dg",
 );
-const WHOLE_PAIR = /^([\w.-]+)=([^;]*)$/ds;
+/** One setting alone, whose value may hold anything, unless another setting follows it. */
+const WHOLE_PAIR = /^(?=-|(?!.*(?: -|;[\w ]+=)))([\w.-]+)=(.*)$/ds;
 const WORD = /[a-z][\w+.-]*:\/\/[^\s"']+|[^\s"',;=]+=*/gi;
 const UUID = /(?<![\w-])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![\w-])/gi;
 const ISSUED = /^(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|hf_|ntn_|tvly-)[\w-]{12,}$/;
-/** Under such a name even `1234` is a credential. */
-const CERTAIN = /(?:password|passwd|passphrase|secret|token|api ?key)$/;
-const NO_VALUE = /^(?:true|false|none|null|[~.]{0,2}[/\\].*|\s*)$/i;
+/** Under such a name even `1234`, or what reads like a path, is a credential. */
+const CERTAIN = /(?:password|passwd|passphrase|secret|token|(?:api|access) ?key)$/;
+const NO_VALUE = /^(?:true|false|none|null|\s*)$/i;
 
 /**
  * The credentials in a setting that a person wrote, in order. It looks inside the text too, and errs towards finding
@@ -32,7 +33,7 @@ const NO_VALUE = /^(?:true|false|none|null|[~.]{0,2}[/\\].*|\s*)$/i;
 export function findCredentials(name: string, text: string): Found[] {
   const found = inValue(name, text, 0);
   const whole = WHOLE_PAIR.exec(text);
-  if (whole && !/ -/.test(text)) found.push(...inValue(whole[1] ?? "", whole[2] ?? "", whole.indices?.[2]?.[0] ?? 0));
+  if (whole) found.push(...inValue(whole[1] ?? "", whole[2] ?? "", whole.indices?.[2]?.[0] ?? 0));
   for (const { groups = {}, indices } of text.matchAll(PAIR)) {
     const [start, end] = indices?.groups?.double ?? indices?.groups?.single ?? indices?.groups?.bare ?? [0, 0];
     if (groups.key !== "sha256") found.push(...inValue(groups.key ?? "", text.slice(start, end), start));

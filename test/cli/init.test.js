@@ -93,3 +93,17 @@ test.each([
     folders,
   });
 });
+
+test.each([
+  ["starts", [], 0],
+  ["dies", ["--die"], 2],
+])("a credential that was typed is not copied or shown when the server %s", async (_, more, exit) => {
+  const cwd = scratch();
+  const telling = fileURLToPath(new URL("../fixtures/telling-server.js", import.meta.url));
+  const args = ["init", "--", "TOKEN=hush-env", "node", telling, "--api-key=hush-a", "--secret", "hush-b", ...more];
+  const { status, stdout, stderr } = await toolbound(args, { cwd });
+  const text = exit === 0 ? readFileSync(join(cwd, "toolbound.yaml"), "utf8") : "";
+  expect(status).toBe(exit);
+  expect(stderr).toContain(exit === 0 ? "add TELLING_API_KEY and TELLING_SECRET and TOKEN" : "--api-key=[redacted]");
+  expect(text + stdout + stderr).not.toContain("hush");
+});

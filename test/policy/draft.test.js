@@ -28,7 +28,7 @@ function draft(lists, folders = []) {
   async function start(edited = text) {
     writeFileSync(join(base, "toolbound.yaml"), edited);
     const options = await loadPolicy(join(base, "toolbound.yaml"));
-    onTestFinished(options.onClose);
+    onTestFinished(() => options.resources.close());
     return options.tools.map(({ name }) => name);
   }
   return { text, policy: parse(text), start };
@@ -113,7 +113,7 @@ test.each([
     /any statement/,
   ],
   ["a broken schema", tool("x", { a: { $ref: "#/nowhere" } }), /nowhere.*fix its definition/],
-  ["no schema", { name: "x" }, /no inputSchema/],
+  ["no schema", { name: "x" }, /input schema cannot be enforced.*there is none/],
 ])("a tool with %s is left out, with the reason", async (_, definition, reason) => {
   const { text, start } = draft({ s: [tool("ping"), definition] });
   expect(text.replace(/\n *# /g, " ")).toMatch(reason);
