@@ -34,6 +34,8 @@ export interface CallView {
   readonly status: string;
   readonly ms: number | undefined;
   readonly args: readonly Argument[];
+  /** Whether something was sent that is not in `args`. The facts say what. */
+  readonly partial: boolean;
   readonly stages: readonly Stage[];
   readonly facts: readonly (readonly [label: string, text: string])[];
 }

@@ -11,6 +11,9 @@ export interface Call extends Found<DecisionRecord> {
   outcome?: OutcomeRecord | undefined;
 }
 
+/** With a line for each item, a long list would pass the greatest height that a browser draws. */
+const MOST_INDENTED = 20_000;
+
 export const keyOf = ({ file, record }: Call): string =>
   `${record.time} ${file} ${String(record.seq).padStart(12, "0")}`;
 
@@ -25,7 +28,10 @@ export const whoOf = ({ principal }: DecisionRecord): string =>
   isObject(principal) && typeof principal.id === "string" ? principal.id : "";
 
 const argumentsOf = (args: object): Argument[] =>
-  Object.entries(args).map(([name, value]) => [name, writeJson(value, 2)]);
+  Object.entries(args).map(([name, value]) => [
+    name,
+    writeJson(value, writeJson(value).length > MOST_INDENTED ? 0 : 2),
+  ]);
 
 export function requestView({ id, tool, principal, reason, created, args }: ApprovalRequest): RequestView {
   return { id, tool, principal: writeJson(principal), reason, created, args: argumentsOf(args) };
@@ -61,6 +67,7 @@ export function callView(call: Call): CallView {
     status: statusOf(call),
     ms: outcome?.ms,
     args: isMap ? argumentsOf(sent) : [],
+    partial: !isMap || record.large?.arguments !== undefined,
     stages: stagesOf(record, outcome),
     facts: facts.flatMap(([label, text]) => (text === undefined ? [] : [[label, text]])),
   };

@@ -104,6 +104,7 @@ test("arguments are as they were sent, and what the log left out is said", async
   ]);
   const [unreadable, large, exact] = (await find(history)).calls;
   expect(exact.args.flat()).toEqual(["n", "9007199254740993", "__proto__", "1"]);
+  expect([exact, large, unreadable].map(({ partial }) => partial)).toEqual([false, true, true]);
   expect(large.args).toEqual([["path", '"a"']]);
   expect(large.facts).toContainEqual(["Too large for the log", expect.stringContaining("content had 70002 bytes")]);
   expect(unreadable.facts).toContainEqual(["Sent, not as strict JSON", "{oops"]);

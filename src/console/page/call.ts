@@ -25,7 +25,7 @@ export class CallRow {
       el("span", "time muted", moment(call.time)),
       el("span", `verdict dot ${call.group}`, call.status),
       el("span", "name", call.tool),
-      el("code", "preview muted", cut(preview, PREVIEW)),
+      el("code", "preview muted", cut(call.partial ? `${preview}…` : preview, PREVIEW)),
       el("span", "who muted", call.who),
       el("span", "took muted", call.ms !== undefined && duration(call.ms)),
     ]);

@@ -4,7 +4,7 @@ import type { Argument } from "../api.ts";
 
 type Child = Node | string | undefined | false;
 
-/** Past this length the escapes are not highlighted, since each takes an element. */
+/** Past this length a text gets no highlights and no extra line breaks, which would stall the page. */
 const MOST_MARKED = 20_000;
 
 function textNodes(text: string): Node[] {
@@ -69,7 +69,8 @@ export function pairs(className: string, rows: readonly (readonly [string, Node 
 export const nameOf = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
 
 /** Starts a line after each written `\n`, so that prose and code read as they were meant. */
-const withBreaks = (json: string): string => json.replace(/\\./g, (pair) => (pair === "\\n" ? "\\n\n" : pair));
+const withBreaks = (json: string): string =>
+  json.length > MOST_MARKED ? json : json.replace(/\\./g, (pair) => (pair === "\\n" ? "\\n\n" : pair));
 
 export function argumentList(args: readonly Argument[]): HTMLElement {
   return pairs(
