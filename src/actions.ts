@@ -1,4 +1,5 @@
 export type { Run } from "./actions/action.ts";
-export { type ExecOptions, exec } from "./actions/exec/exec.ts";
-export { type HttpOptions, http } from "./actions/http/http.ts";
+export { exec } from "./actions/exec/exec.ts";
+export { http } from "./actions/http/http.ts";
+export type { ExecOptions, HttpOptions } from "./actions/options.ts";
 export * from "./actions/sql/index.ts";

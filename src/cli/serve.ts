@@ -1,5 +1,5 @@
 import type { Boundary } from "../boundary/boundary.ts";
-import { type HttpOptions, serveHttp } from "../doors/http/serve.ts";
+import type { HttpOptions } from "../doors/http/serve.ts";
 import { serveStdio } from "../doors/mcp/stdio.ts";
 import { pinsOf } from "../lock/pins.ts";
 import { SetupError } from "../schema/setup-error.ts";
@@ -27,6 +27,7 @@ function addressIn(text: string): HttpOptions {
 }
 
 async function serveUntilSignal(boundary: Boundary, address: HttpOptions): Promise<void> {
+  const { serveHttp } = await import("../doors/http/serve.ts");
   const { url, tokenFile, close } = await serveHttp(boundary, address);
   const signalled = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);

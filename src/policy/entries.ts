@@ -1,9 +1,11 @@
 import { requireName } from "../boundary/make.ts";
-import { type JsonObject, own } from "../schema/json.ts";
+import { type JsonObject, own, type Path } from "../schema/json.ts";
 import { below, SetupError } from "../schema/setup-error.ts";
 import { didYouMean } from "../schema/suggest.ts";
 import type { Policy, ServerRules, ToolRules } from "./shape.ts";
 import type { Entry } from "./tool.ts";
+
+const ACTIONS = ["from", "sql", "exec", "http", "file"] as const;
 
 /** The server and the upstream name in `from`. */
 export function splitFrom(name: string, from: string): { server: string; tool: string } {
@@ -17,6 +19,7 @@ export function entriesOf(policy: Policy, written: Policy, base: string): Entry[
   return Object.entries(policy.tools).map(([name, rules]) => {
     const at = ["tools", name];
     below(at, () => requireName(name));
+    requireOneAction(rules, at);
     const serverName = rules.from === undefined ? undefined : splitFrom(name, rules.from).server;
     const serverIn = ({ servers = {} }: Policy): ServerRules =>
       serverName === undefined ? {} : (own(servers, serverName) ?? unknownServer(serverName, servers, name));
@@ -43,3 +46,21 @@ function unknownServer(server: string, servers: object, tool: string): never {
 }
 
 const asJson = (value: object): JsonObject => JSON.parse(JSON.stringify(value));
+
+/** Stops start-up unless the tool has exactly one action. */
+function requireOneAction(rules: ToolRules, at: Path): void {
+  const [first, second] = ACTIONS.filter((action) => rules[action] !== undefined);
+  if (!first) throw new SetupError("A tool needs an action: from, sql, exec, http or file.", at);
+  if (second)
+    throw new SetupError(`A tool has one action, and this one has ${first} and ${second}. Make it two tools.`, [
+      ...at,
+      second,
+    ]);
+  const stray = (["stdin", "env"] as const).find((key) => rules[key] !== undefined);
+  if (stray && !Array.isArray(rules.exec)) {
+    throw new SetupError(
+      rules.exec ? `Move ${stray} into exec, beside command.` : `${stray} only applies to a tool with exec. Remove it.`,
+      [...at, stray],
+    );
+  }
+}

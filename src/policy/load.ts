@@ -8,11 +8,8 @@ import { Toolbox } from "../boundary/toolbox.ts";
 import { protect } from "../kinds/path.ts";
 import { below, messageOf, SetupError } from "../schema/setup-error.ts";
 import { within } from "../wire/shutdown.ts";
-import { localAction, requireOneAction } from "./actions/choose.ts";
-import { openDatabases } from "./actions/sql.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
 import { follow } from "./follow.ts";
-import { localTool } from "./local-tool.ts";
 import { offersOf } from "./offers.ts";
 import { unreadSecrets, withStandIns } from "./offline.ts";
 import { type Pinned, type Pins, scrubber } from "./pins.ts";
@@ -104,7 +101,9 @@ async function open(
       ),
   );
   const offers = source.locating(() => offersOf([...servers.values()]).map((offer) => withSecrets(offer, servers)));
-  const databases = source.locating(() => openDatabases(policy.databases ?? {}, folder, resources));
+  const allUpstream = !policy.databases && Object.values(policy.tools).every(({ from }) => from !== undefined);
+  const actions = allUpstream ? undefined : await import("./actions/choose.ts");
+  const localTool = source.locating(() => actions?.localTools(policy, folder, resources));
   const shared: Shared = {
     offline,
     scrub: scrubber(resources.redactor, folder),
@@ -116,13 +115,10 @@ async function open(
     onRestored: (tool) => resources.note(tool, "is served again."),
   };
   const tools = source.locating(() =>
-    entriesOf(policy, written, folder).map((entry): Tool | UpstreamTool => {
-      requireOneAction(entry);
+    entriesOf(policy, written, folder).flatMap((entry): Tool | UpstreamTool | [] => {
       const from = entry.rules.from === undefined ? undefined : splitFrom(entry.name, entry.rules.from);
       const server = from && servers.get(from.server);
-      return server
-        ? new UpstreamTool(entry, server, from.tool, shared)
-        : localTool(entry, (site) => localAction(site, databases));
+      return server ? new UpstreamTool(entry, server, from.tool, shared) : (localTool?.(entry) ?? []);
     }),
   );
 

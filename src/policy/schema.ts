@@ -1,5 +1,4 @@
-import { EXEC_SCHEMA, PROGRAM_INPUTS } from "../actions/exec/exec.ts";
-import { HTTP_SCHEMA } from "../actions/http/http.ts";
+import { EXEC_SCHEMA, HTTP_SCHEMA, PROGRAM_INPUTS } from "../actions/options.ts";
 import { OPTION_SCHEMAS } from "../boundary/boundary.ts";
 import { RULE_SCHEMAS } from "../boundary/rules.ts";
 import { SECRET_SCHEMA } from "../boundary/secrets.ts";
@@ -8,8 +7,7 @@ import { KIND_OPTIONS } from "../kinds/kind.ts";
 import { about, flag, list, map, record, text, texts } from "../schema/build.ts";
 import { FORMATS } from "../schema/formats.ts";
 import type { JsonObject } from "../schema/json.ts";
-import { FILE_SCHEMA } from "./actions/file.ts";
-import { DATABASE_SCHEMA, SQL_SCHEMA } from "./actions/sql.ts";
+import { DATABASE_SCHEMA, FILE_SCHEMA, SQL_SCHEMA } from "./actions/schemas.ts";
 import { ALL_KIND_OPTIONS } from "./inputs.ts";
 import { LINT_SCHEMA } from "./silence.ts";
 

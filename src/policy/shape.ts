@@ -1,5 +1,4 @@
-import type { Command, ExecOptions } from "../actions/exec/exec.ts";
-import type { HttpOptions } from "../actions/http/http.ts";
+import type { Command, ExecOptions, HttpOptions } from "../actions/options.ts";
 import type { DataRules } from "../boundary/rules.ts";
 import type { SecretSource } from "../boundary/secrets.ts";
 import type { Serving } from "../boundary/serving.ts";

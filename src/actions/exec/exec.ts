@@ -1,51 +1,14 @@
 import { join, resolve, sep } from "node:path";
 import { realFolder } from "../../kinds/real-path.ts";
-import { about, count, either, map, record, text } from "../../schema/build.ts";
 import { requireShape } from "../../schema/declared.ts";
-import type { Json, JsonObject, Path } from "../../schema/json.ts";
+import type { Json, Path } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { type Run, runOf, templatesFor } from "../action.ts";
+import { type Command, EXEC_OPTIONS, type ExecOptions } from "../options.ts";
 import type { Render, Templates, Values } from "../template.ts";
 import { compileArgv, expander } from "./argv.ts";
 import { runProgram } from "./run.ts";
 import { CODE_VARIABLE } from "./scripts.ts";
-
-export type Command = (string | number)[];
-
-export interface ExecOptions {
-  /** The program and its arguments. An item may hold `{{placeholders}}` of closed values. */
-  readonly command: Command;
-  /** Text for standard input. Anything but a string is written as JSON. */
-  readonly stdin?: Json;
-  /** Variables, beside a minimal environment. */
-  readonly env?: Readonly<Record<string, string>>;
-  readonly cwd?: string;
-  /** The most output that is kept. The default is 1 MiB. */
-  readonly maxBytes?: number;
-}
-
-const COMMAND = about("The program and its arguments. No shell reads them.", {
-  type: "array",
-  minItems: 1,
-  items: { type: ["string", "integer"] },
-});
-
-export const PROGRAM_INPUTS = {
-  stdin: about("Text for the program's standard input. Anything but a string is written as JSON.", {}),
-  env: map("Variables for the program, beside a minimal environment.", { type: "string" }),
-};
-
-const OPTIONS = record(
-  {
-    command: COMMAND,
-    ...PROGRAM_INPUTS,
-    cwd: text("The working folder. The default is the policy's."),
-    maxBytes: count("The most output that is kept. The default is 1 MiB.", 1),
-  },
-  ["command"],
-);
-
-export const EXEC_SCHEMA: JsonObject = either("Runs one fixed program.", COMMAND, OPTIONS);
 
 /**
  * A `run` that starts one fixed program, with no shell, and gives its standard output. Placeholders are checked against
@@ -57,7 +20,7 @@ export const EXEC_SCHEMA: JsonObject = either("Runs one fixed program.", COMMAND
  */
 export function exec(input: object, given: Command | ExecOptions): Run<string> {
   const options = Array.isArray(given) ? { command: given } : given;
-  requireShape(options, OPTIONS);
+  requireShape(options, EXEC_OPTIONS);
   return compileExec(options, templatesFor(input), process.cwd(), (key) => [key]);
 }
 

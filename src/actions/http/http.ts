@@ -1,49 +1,15 @@
 import { lookup } from "node:dns/promises";
-import { about, count, map, record, text, texts } from "../../schema/build.ts";
 import { requireShape } from "../../schema/declared.ts";
-import { type Json, type JsonObject, LIMITS } from "../../schema/json.ts";
+import { LIMITS } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { type Run, refused, runOf, templatesFor } from "../action.ts";
+import { HEADER_NAME, HTTP_SCHEMA, type HttpOptions } from "../options.ts";
 import { joined, type Templates, type Values } from "../template.ts";
 import { checkedLookup, type Resolver, readRanges } from "./addresses.ts";
 import { isJsonType } from "./response.ts";
 import { sender } from "./send.ts";
 import { compileUrl } from "./url.ts";
 
-const METHODS = ["GET", "HEAD", "POST", "QUERY", "PUT", "PATCH", "DELETE"] as const;
-
-export interface HttpOptions {
-  /** A fixed origin with closed values in its path, or one argument of kind `url`. */
-  readonly url: string;
-  /** The default is POST with a body, and GET without. */
-  readonly method?: (typeof METHODS)[number];
-  readonly headers?: Readonly<Record<string, string>>;
-  readonly query?: Readonly<Record<string, Json>>;
-  /** Sent as JSON. */
-  readonly body?: Json;
-  /** Ranges that are not public, which the host's name may resolve to. */
-  readonly allow?: readonly string[];
-  /** The largest response, after decompression. The default is 16 MiB. */
-  readonly maxBytes?: number;
-}
-
-export const HTTP_SCHEMA: JsonObject = about(
-  "Sends one HTTP request.",
-  record(
-    {
-      url: text("A fixed origin with closed values in its path, or one argument of kind url."),
-      method: about("The default is POST with a body, and GET without.", { enum: [...METHODS] }),
-      headers: map("Values may hold closed values, principal fields and secrets.", { type: "string" }),
-      query: map("Added to the URL. A list repeats its name.", true),
-      body: about("Sent as JSON.", {}),
-      allow: texts("Ranges that are not public, which the host's name may resolve to, as in 10.0.0.0/8."),
-      maxBytes: count("The largest response, after decompression. The default is 16 MiB.", 1),
-    },
-    ["url"],
-  ),
-);
-
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t -~]*$/;
 const FRAMING = /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te)$/;
 

@@ -2,6 +2,7 @@ import { Failure } from "../../boundary/failure.ts";
 import { describeDuration, parseDuration } from "../../schema/duration.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { Stop, type StopSignal } from "../../wire/stop.ts";
+import { MOST_ROWS } from "../options.ts";
 import { binder, type SqlValue } from "./bind.ts";
 import type { Answer, Job } from "./connection.ts";
 import type { Pool } from "./pool.ts";
@@ -33,7 +34,6 @@ export interface Statement {
   write(values: readonly SqlValue[], options: SqlOptions): Promise<Written>;
 }
 
-export const MOST_ROWS = 1_000_000;
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** What `openDatabase` gives. */

@@ -1,8 +1,8 @@
-import { validateHeaderName } from "node:http";
 import { secureUrl } from "../../boundary/oauth.ts";
 import type { Principal } from "../../boundary/tool.ts";
 import type { Path } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
+import { HEADER_NAME } from "../options.ts";
 import { joined, type Placeholder, type Render, Templates } from "../template.ts";
 import { type Caller, Unanswered } from "./transport.ts";
 
@@ -52,7 +52,7 @@ export class HeaderTemplates {
     const templates = new Templates({ type: "object", properties: {} }, secrets);
     for (const [written, value] of Object.entries(headers)) {
       const [name, place] = [written.toLowerCase(), [...at, written]];
-      if (!isHeaderName(name) || RESERVED.test(name))
+      if (!HEADER_NAME.test(name) || RESERVED.test(name))
         throw new SetupError(`${written} is not a header that a policy can set. Remove it.`, place);
       if (this.#renders.has(name)) throw new SetupError(`The header ${name} is given twice. Keep one.`, place);
       if (NOT_IN_A_HEADER.test(value.trim()))
@@ -75,14 +75,5 @@ export class HeaderTemplates {
         throw new Unanswered(`needs the header ${name}, which ${why}`, "no");
       }),
     );
-  }
-}
-
-function isHeaderName(name: string): boolean {
-  try {
-    validateHeaderName(name);
-    return true;
-  } catch {
-    return false;
   }
 }

@@ -1,35 +1,24 @@
 import { compileExec } from "../../actions/exec/exec.ts";
-import { compileHttp, type HttpOptions } from "../../actions/http/http.ts";
+import { compileHttp } from "../../actions/http/http.ts";
+import type { HttpOptions } from "../../actions/options.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { below, SetupError } from "../../schema/setup-error.ts";
-import type { ActionSite } from "../local-tool.ts";
+import { type ActionSite, localTool } from "../local-tool.ts";
+import type { PolicyResources } from "../resources.ts";
+import type { Policy } from "../shape.ts";
 import type { Entry } from "../tool.ts";
 import { fileAction } from "./file.ts";
-import { type openDatabases, sqlAction } from "./sql.ts";
+import { type Databases, openDatabases, sqlAction } from "./sql.ts";
 
-const ACTIONS = ["from", "sql", "exec", "http", "file"] as const;
 const CHANGING_METHODS: readonly unknown[] = ["PUT", "PATCH", "DELETE"];
 
-/** Stops start-up unless the tool has exactly one action. */
-export function requireOneAction({ rules, at }: Entry): void {
-  const [first, second] = ACTIONS.filter((action) => rules[action] !== undefined);
-  if (!first) throw new SetupError("A tool needs an action: from, sql, exec, http or file.", at);
-  if (second)
-    throw new SetupError(`A tool has one action, and this one has ${first} and ${second}. Make it two tools.`, [
-      ...at,
-      second,
-    ]);
-  const stray = (["stdin", "env"] as const).find((key) => rules[key] !== undefined);
-  if (stray && !Array.isArray(rules.exec)) {
-    throw new SetupError(
-      rules.exec ? `Move ${stray} into exec, beside command.` : `${stray} only applies to a tool with exec. Remove it.`,
-      [...at, stray],
-    );
-  }
+/** Opens the policy's databases, and gives the maker of its tools that have no `from`. */
+export function localTools(policy: Policy, folder: string, resources: PolicyResources): (entry: Entry) => Tool {
+  const databases = openDatabases(policy.databases ?? {}, folder, resources);
+  return (entry) => localTool(entry, (site) => localAction(site, databases));
 }
 
-/** The `run` of a tool that has no `from`. */
-export function localAction(site: ActionSite, databases: Awaited<ReturnType<typeof openDatabases>>): Tool["run"] {
+function localAction(site: ActionSite, databases: Databases): Tool["run"] {
   const { entry, templates } = site;
   const { sql, exec, stdin, env, http, file = {} } = entry.rules;
   if (sql) return sqlAction(site, sql, databases);

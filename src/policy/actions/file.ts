@@ -4,8 +4,6 @@ import type { Tool } from "../../boundary/tool.ts";
 import { neverNegative } from "../../kinds/closed-value.ts";
 import { type Files, files } from "../../kinds/files.ts";
 import { locate } from "../../kinds/path.ts";
-import { about, flag, record, text } from "../../schema/build.ts";
-import type { JsonObject } from "../../schema/json.ts";
 import { below, SetupError } from "../../schema/setup-error.ts";
 import type { ActionSite } from "../local-tool.ts";
 
@@ -18,21 +16,6 @@ export interface FileRule {
   readonly content?: string;
   readonly replace?: boolean;
 }
-
-const TARGET = "an argument of kind path or fileId, or a fixed path";
-
-export const FILE_SCHEMA: JsonObject = about(
-  "Reads, lists, tails or writes a file.",
-  record({
-    read: text(`The file to read: ${TARGET}.`),
-    list: text(`The folder to list: ${TARGET}.`),
-    tail: text(`The file to read the end of: ${TARGET}.`),
-    lines: about("With tail: how many lines.", { type: ["integer", "string"], minimum: 1 }),
-    write: text(`The file to save: ${TARGET}.`),
-    content: about("With write: the text to save.", { type: "string" }),
-    replace: flag("With write: whether a file that exists may be replaced. The default is false."),
-  }),
-);
 
 /** Each verb, and the settings that it takes. It needs the first. */
 const VERBS = { read: [], list: [], tail: ["lines"], write: ["content", "replace"] } as const;

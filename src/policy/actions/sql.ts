@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { MOST_ROWS } from "../../actions/sql/database.ts";
 import { type Database, openDatabase, type Statement } from "../../actions/sql/index.ts";
 import { cutNotice } from "../../actions/sql/rows.ts";
 import { checkSession, type Session } from "../../actions/sql/session.ts";
@@ -7,9 +6,8 @@ import { joined, type Part, type Placeholder, parseTemplate, type Values, valueF
 import { Failure, ToolError } from "../../boundary/failure.ts";
 import { keeps } from "../../boundary/keep.ts";
 import type { Tool } from "../../boundary/tool.ts";
-import { count, map, record, text } from "../../schema/build.ts";
 import { ITEMS, parseField } from "../../schema/field-path.ts";
-import type { JsonObject, Path } from "../../schema/json.ts";
+import type { Path } from "../../schema/json.ts";
 import { below, SetupError } from "../../schema/setup-error.ts";
 import { didYouMean } from "../../schema/suggest.ts";
 import type { ActionSite } from "../local-tool.ts";
@@ -28,30 +26,6 @@ export interface DatabaseRule extends Session {
 }
 
 export type Databases = ReadonlyMap<string, { readonly database: Database; readonly session: Session }>;
-
-const SESSION = {
-  role: text("PostgreSQL: the role that the transaction takes. It may hold {{principal.field}}."),
-  settings: map("PostgreSQL: settings for the transaction alone. A value may hold {{principal.field}}.", {
-    type: ["string", "number", "boolean"],
-  }),
-};
-
-export const SQL_SCHEMA: JsonObject = record(
-  {
-    database: text("The name of an entry of databases."),
-    query: text("One statement. Each {{placeholder}} is a bound parameter."),
-    maxRows: { ...count("The most rows that a call returns. 1000 by default.", 1), maximum: MOST_ROWS },
-    ...SESSION,
-  },
-  ["database", "query"],
-);
-
-export const DATABASE_SCHEMA: JsonObject = record({
-  url: text("A PostgreSQL URL."),
-  file: text("A SQLite file, which must exist."),
-  pool: count("The most connections at once. 10 by default.", 1),
-  ...SESSION,
-});
 
 /** The entries of `databases`. Mistakes give `at` from the policy's root. */
 export function openDatabases(
