@@ -4,13 +4,13 @@ import { localPrincipal } from "../../boundary/principal.ts";
 import { HTTP_RULE_SCHEMAS, SERVING_SCHEMAS } from "../../boundary/serving.ts";
 import { record, text } from "../../schema/build.ts";
 import { requireShape } from "../../schema/declared.ts";
+import { beforeShutdown } from "../../wire/shutdown.ts";
 import { Caller } from "../mcp/caller.ts";
 import { Endpoint } from "./endpoint.ts";
 import { identityFor } from "./identity.ts";
 import { HttpError, listen, pathOf } from "./listener.ts";
 import { sendJson } from "./reply.ts";
 import type { HttpOptions, HttpServer } from "./serve.ts";
-import { beforeShutdown } from "./signals.ts";
 
 const METADATA = /^\/\.well-known\/oauth-protected-resource(\/|$)/;
 const SHAPE = record(
