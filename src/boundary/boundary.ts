@@ -89,6 +89,7 @@ export class Boundary {
     this.serving = { auth: options.auth, http: options.http, conversation: options.conversation };
     requireShape({ state, retries, ignoreKeys, ...this.serving }, SHAPE);
     if (!Array.isArray(options.tools)) throw new SetupError("tools must be a list of tools made with defineTool.");
+    if (approver !== undefined && typeof approver !== "function") throw new SetupError("approver must be a function.");
 
     const toolbox = new Toolbox(options.tools, options.offers);
     const redactor = resources?.redactor ?? new Redactor();
@@ -139,6 +140,11 @@ export class Boundary {
    */
   conversation(options: ConversationOptions = {}): Conversation {
     return new Conversation(this.#core, options);
+  }
+
+  /** Every tool that is served now, whoever may call it. */
+  tools(): Tool[] {
+    return this.#core.toolbox.list();
   }
 
   /** Clears the marks and origins of all of a principal's conversations. Gives the number of marks cleared. */

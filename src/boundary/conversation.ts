@@ -7,10 +7,12 @@ import { MemoryStore } from "../store/memory.ts";
 import { call } from "./call.ts";
 import type { CallOptions, Chat, Core } from "./chat.ts";
 import { type DryRun, dryRun } from "./dry-run.ts";
+import { textOf } from "./failure.ts";
 import { Marks, placeKey } from "./marks.ts";
 import type { Offer } from "./offer.ts";
 import { originKey, USER } from "./origins.ts";
 import type { Outcome } from "./rejection.ts";
+import { hasScopes } from "./scopes.ts";
 import { tokensOf } from "./tokens.ts";
 import type { Principal, Tool } from "./tool.ts";
 
@@ -32,6 +34,8 @@ export class Conversation {
     if (id !== undefined && !isName(id)) throw new SetupError("A conversation's id is a string that is not empty.");
     if (options.principal && !isName(options.principal.id))
       throw new SetupError("A principal needs an id: a string that is not empty.");
+    if (tools !== undefined && !Array.isArray(tools))
+      throw new SetupError("A conversation's tools are a list of names. Leave the option out to allow every tool.");
     const unknown = tools?.find((name) => !core.toolbox.has(name));
     if (unknown !== undefined)
       throw new SetupError(`There is no tool named ${unknown}${didYouMean(unknown, core.toolbox.names()) || "."}`);
@@ -58,7 +62,8 @@ export class Conversation {
 
   /** The tools that this conversation can call now. */
   tools(): Tool[] {
-    return this.#chat.core.toolbox.list(this.#chat.scope);
+    const { core, scope, principal } = this.#chat;
+    return core.toolbox.list(scope).filter((tool) => hasScopes(principal, tool));
   }
 
   /** The ways to upstreams' resources and prompts, for the MCP door. */
@@ -73,14 +78,19 @@ export class Conversation {
    * const outcome = await chat.call("get_orders", '{"status":"paid"}');
    * reply(outcome.ok ? outcome.value : outcome.rejection);
    */
-  call(name: string, args?: unknown, options: CallOptions = {}): Promise<Outcome> {
+  call(name: string, args?: unknown, options?: CallOptions): Promise<Outcome> {
+    return call(this.#chat, this.#nameOf(name), args, options ?? {});
+  }
+
+  /** A name that no tool has is the caller's text, and may not even be a string. */
+  #nameOf(name: string): string {
     const { toolbox, redactor } = this.#chat.core;
-    return call(this.#chat, toolbox.has(name) ? name : redactor.redact(String(name)), args, options);
+    return toolbox.has(name) ? name : redactor.redact(textOf(name));
   }
 
   /** Says what each stage would make of a call. It runs, spends and logs nothing. */
   dryRun(name: string, args?: unknown): Promise<DryRun> {
-    return dryRun(this.#chat, name, args);
+    return dryRun(this.#chat, this.#nameOf(name), args);
   }
 
   /**

@@ -27,6 +27,6 @@ export async function run({ config, for: api }: { config: string; for: keyof typ
       if (why) console.error(forTerminal(`${tool.name} is not strict: ${why}.`));
     }
     // A server that could not start, or a withheld tool, has been reported, and the list is not whole.
-    return chat.tools().length === options.tools.length ? 0 : 2;
+    return boundary.tools().length === options.tools.length ? 0 : 2;
   });
 }

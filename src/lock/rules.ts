@@ -82,6 +82,7 @@ const JUDGES: Readonly<Record<string, Judge>> = {
   timeout: ranked((text) => (typeof text === "string" && !text.includes("$") ? parseDuration(text) : Number.NaN)),
   refine: demandList,
   hide: demandList,
+  scopes: demandList,
   unscoped: meaning(permission, "its server's scope need not apply"),
   secrets: allowList,
   examples: always("reworded"),

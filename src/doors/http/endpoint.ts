@@ -52,7 +52,7 @@ export class Endpoint {
 
   /** Every tool by its name, whoever may call it. */
   get tools(): ReadonlyMap<unknown, Tool> {
-    this.#tools ??= new Map(Array.from(this.#boundary.conversation().tools(), (tool) => [tool.name, tool]));
+    this.#tools ??= new Map(Array.from(this.#boundary.tools(), (tool) => [tool.name, tool]));
     return this.#tools;
   }
 

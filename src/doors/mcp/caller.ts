@@ -1,8 +1,7 @@
 import type { Boundary } from "../../boundary/boundary.ts";
 import type { Conversation } from "../../boundary/conversation.ts";
-import { hasScopes } from "../../boundary/scopes.ts";
 import type { ConversationKey } from "../../boundary/serving.ts";
-import type { Principal, Tool } from "../../boundary/tool.ts";
+import type { Principal } from "../../boundary/tool.ts";
 import { isObject, type JsonObject, own } from "../../schema/json.ts";
 import { invalidParams } from "./request.ts";
 
@@ -24,10 +23,6 @@ export class Caller {
     this.whole = boundary.conversation({ id: "gateway", principal });
     this.#boundary = boundary;
     this.#key = key;
-  }
-
-  tools(): Tool[] {
-    return this.whole.tools().filter((tool) => hasScopes(this.principal, tool));
   }
 
   /** The conversation that a call belongs to. Throws `RpcError` if it has to name one and does not. */

@@ -130,7 +130,7 @@ export class Dispatcher {
   #describe({ method, params }: Request, era: Era, channel: Channel): string {
     if (method === "tools/list") {
       requireOnePage(params);
-      return listResult(this.#caller.tools(), era);
+      return listResult(this.#conversation.tools(), era);
     }
     if (method === "server/discover") {
       if (era === "modern") return discoverResult(offeredCapabilities(this.#conversation));
