@@ -57,7 +57,10 @@ export class Values {
     const placeholders = this.#placeholders(text);
     const [first] = credentials;
     const isWhole = first && (first.end - first.start === text.length || /^[\w+.-]+:\/\/\S+$/.test(text));
-    if (isVariable && isWhole && placeholders.length === 0) return this.#secret(server, label, text);
+    if (isVariable && isWhole && placeholders.length === 0) {
+      const isKnown = credentialsIn(label, text).length > 0 || nounFor(label) === label;
+      return this.#secret(server, isKnown ? label : `${label}_SECRET`, text);
+    }
 
     let written = "";
     let done = 0;

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -121,6 +122,19 @@ test("VS Code's placeholders and envFile stay the client's, and so do the file's
   expect(read(file)).not.toMatch(/[^\r]\n|hush-file/);
   expect([read(`${file}.bak`), read(`${file}.bak.2`)]).toEqual(["older", saved]);
   for (const name of [file, `${file}.bak.2`]) expect(fs.statSync(join(cwd, name)).mode & 0o777).toBe(0o640);
+});
+
+test("a folder that the client fills in at each start confines paths at each start", async () => {
+  const server = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
+  const { init, read } = project({
+    "mcp.json": listing({ files: { command: "node", args: [server, "${workspaceFolder}"] } }),
+    "a.md": "Here",
+  });
+  await init(["mcp.json", "--install"]);
+  const entry = JSON.parse(read("mcp.json")).mcpServers.toolbound;
+  expect(entry.env.WORKSPACE_FOLDER).toBe("${workspaceFolder}");
+  const gateway = await startEntry({ ...entry, env: { ...entry.env, WORKSPACE_FOLDER: scratch({ "a.md": "There" }) } });
+  expect(await gateway.call("read_text_file", { path: "a.md" })).toBe("There");
 });
 
 test("Codex's variables, headers and disabled tools carry over", async () => {

@@ -64,6 +64,7 @@ test.each([
   ["CREDENTIALS", "${env:A}/key.json", "${A}/key.json"],
   ["HOOK_KEY", "https://${env:A}/a1B2c3D4e5F6g7H8i9J0k1", "${S_HOOK_KEY}${A}/${S_SECRET}"],
   ["AWS_SECRET_ACCESS_KEY", "/abc/def", "${AWS_SECRET_ACCESS_KEY}"],
+  ["LICENSE", "0b9d2c1e-55aa-4c3b-9f10-7e6d5c4b3a21", "${LICENSE_SECRET}"],
   ["DATABASE_URL", "postgres://ann:abcd@db/shop", "${DATABASE_URL}"],
   ["HTTPS_PROXY", "http://ann:abcd@proxy", "${S_HTTPS_PROXY}"],
 ])("the variable %s=%s is written %s", (name, text, written) => {
