@@ -2,13 +2,13 @@ import { hash } from "node:crypto";
 import { canonical, fingerprint } from "../schema/fingerprint.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
 import type { Admission } from "../store/store.ts";
-import { within } from "../wire/shutdown.ts";
 import { newQuestion } from "./approvals.ts";
 import { awaitAnswer } from "./ask.ts";
 import type { CallOptions, Chat, Trial } from "./chat.ts";
 import { cleaned } from "./clean.ts";
 import { explain } from "./failure.ts";
 import { chargeOf, limitAdvice } from "./limits.ts";
+import { inTime } from "./patience.ts";
 import { judgeProvenance } from "./provenance.ts";
 import { notRun, notYet, Refusal } from "./rejection.ts";
 import type { Rule, Tool } from "./tool.ts";
@@ -18,7 +18,6 @@ export interface Authorized {
   readonly approval?: string | undefined;
 }
 
-const RULE_MS = 30_000;
 const NOT_ALLOWED = "its rule does not allow this call. Do not try to get round it.";
 const NO_PRINCIPAL = "it has limits, which need a principal, and this conversation has none.";
 const FREELY: Authorized = {};
@@ -70,13 +69,9 @@ export async function authorize(
 
 const reasonIn = (answer: unknown): string | undefined => (typeof answer === "string" && answer) || undefined;
 
-/** A rule that never answers must not hold its call for ever. */
 function consult(rule: Rule, args: JsonObject, { principal }: Chat): unknown {
   const answer = rule(args, { principal });
-  if (!(answer instanceof Promise)) return answer;
-  return within(RULE_MS, answer).then((settled) =>
-    settled ? answer : Promise.reject(new Error("a rule gave no answer")),
-  );
+  return answer instanceof Promise ? inTime(answer, "a rule") : answer;
 }
 
 function admit(

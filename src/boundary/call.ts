@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "../schema/json.ts";
-import { within } from "../wire/shutdown.ts";
 import { type Authorized, authorize } from "./authorize.ts";
 import type { CallOptions, Chat, Trial } from "./chat.ts";
-import { execute } from "./execute.ts";
-import { explain, Failure } from "./failure.ts";
+import { CANCELLED, execute } from "./execute.ts";
+import { explain, Failure, refusalOf } from "./failure.ts";
+import { inTime } from "./patience.ts";
 import { read, type Sent } from "./read.ts";
 import { decisionEntry, type Logged, outcomeEntry } from "./record.ts";
 import { bounded, echo, notRun, type Outcome, Refusal } from "./rejection.ts";
@@ -20,7 +20,6 @@ interface Allowed extends Authorized {
   readonly args: JsonObject;
 }
 
-const SECRETS_MS = 30_000;
 const PROCESS = randomBytes(6).toString("hex");
 let calls = 0;
 
@@ -90,7 +89,7 @@ export async function decide(
     if (args instanceof Refusal) return args;
     trial?.passed("validate");
     if (lacking) return lacking;
-    const authorized = await authorize(chat, tool, args, options, trial);
+    const authorized = cancelled(tool, options) ?? (await authorize(chat, tool, args, options, trial));
     return authorized instanceof Refusal ? authorized : { tool, args, approval: authorized.approval };
   } catch (error) {
     return notRun("denied", echo(attempt.tool), "one of its rules could not be checked.", explain(error));
@@ -102,16 +101,21 @@ function listedFor({ core, scope, principal }: Chat): Set<string> {
   return new Set(core.toolbox.list(scope).flatMap((tool) => (hasScopes(principal, tool) ? [tool.name] : [])));
 }
 
-async function secretsFor(
+function secretsFor(
   { core, principal }: Chat,
   tool: Tool,
   { subjectToken }: CallOptions,
 ): Promise<Record<string, string> | Failure> {
-  const resolving = core.secrets.resolve(tool.secrets, principal, subjectToken);
-  const secrets = (await within(SECRETS_MS, resolving)) ? resolving : Promise.reject(new Error("it took too long"));
-  return secrets.catch(
+  return inTime(core.secrets.resolve(tool.secrets, principal, subjectToken), "a secret's source").catch(
     (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),
   );
+}
+
+/** A call that is cancelled already spends no limit and no approval. */
+function cancelled(tool: Tool, { signal }: CallOptions): Refusal | undefined {
+  if (!signal) return undefined;
+  if (typeof signal.addEventListener !== "function") throw new Error("the option signal is not an AbortSignal");
+  return signal.aborted ? refusalOf(new Failure("timeout", "no", CANCELLED), tool, CANCELLED) : undefined;
 }
 
 export function rejected({ core: { redactor } }: Chat, { rejection }: Refusal): Outcome & { ok: false } {

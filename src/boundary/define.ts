@@ -1,16 +1,17 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { record, text, texts } from "../schema/build.ts";
 import { requireKnownKeys, requireShape } from "../schema/declared.ts";
-import { isObject, type JsonObject } from "../schema/json.ts";
+import { cloned, isObject, type JsonObject } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { withInnerNames } from "./annotations.ts";
 import type { FieldsOf, FromSchema } from "./infer.ts";
 import { compileInput } from "./input.ts";
 import { makeTool, naming } from "./make.ts";
+import { refiner, resultRefiner } from "./refine.ts";
 import { type AfterUntrustedRule, type LimitRule, type OutputRules, RULE_SCHEMAS } from "./rules.ts";
 import type { SecretSource } from "./secrets.ts";
-import { isLibrarySchema, jsonSchemaOf, refine, refineResult } from "./standard.ts";
+import { isLibrarySchema, jsonSchemaOf } from "./standard.ts";
 import type { Rule, RuleContext, RunContext, Tool } from "./tool.ts";
 
 /** The arguments that a tool with this `input` receives. */
@@ -90,11 +91,11 @@ function build(definition: Untyped): Tool {
   if ("authorize" in definition && typeof authorize !== "function")
     throw new SetupError("authorize must be a function.");
 
-  const library = isLibrarySchema(input) ? input : undefined;
+  const schema = withInnerNames(schemaOf(input));
   const { name, description, secrets = [], ...declared } = rules;
   const asks: Rule | undefined =
     typeof needsApproval === "function"
-      ? needsApproval
+      ? onOwnCopy(needsApproval)
       : needsApproval === undefined || needsApproval === false
         ? undefined
         : () => true;
@@ -108,18 +109,23 @@ function build(definition: Untyped): Tool {
     {
       name,
       description,
-      ...compileInput(withInnerNames(schemaOf(input)), { refine: library && ((args) => refine(library, args)) }),
-      authorize,
+      ...compileInput(schema, { refine: isLibrarySchema(input) ? refiner(input, schema) : undefined }),
+      authorize: authorize && onOwnCopy(authorize),
       needsApproval: asks,
       secrets,
       declared: JSON.parse(JSON.stringify(written)),
-      run,
+      run: onOwnCopy(run),
     },
     rules,
   );
-  return isLibrarySchema(result)
-    ? { ...tool, output: { ...tool.output, refine: (value) => refineResult(result, value) } }
+  return isLibrarySchema(result) && rules.output.schema
+    ? { ...tool, output: { ...tool.output, refine: resultRefiner(result, rules.output.schema) } }
     : tool;
+}
+
+/** An author's function may change its arguments. What is approved, counted, run and remembered stays what was checked. */
+function onOwnCopy<Context>(use: (args: JsonObject, context: Context) => unknown): typeof use {
+  return (args, context) => use(cloned(args), context);
 }
 
 function schemaOf(given: unknown): JsonObject {

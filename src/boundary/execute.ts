@@ -9,6 +9,8 @@ import type { Principal, Progress, RunContext, Tool } from "./tool.ts";
 const QUIET_MS = 60_000;
 const LONGEST_MS = 3_600_000;
 
+export const CANCELLED = "the call was cancelled.";
+
 export interface Execution {
   readonly principal: Principal;
   readonly secrets: Readonly<Record<string, string>>;
@@ -38,7 +40,7 @@ class Context implements RunContext {
 /** Runs a tool under its time limit and the caller's signal. Gives its value or a `Failure`, and never throws. */
 export function execute(tool: Tool, args: JsonObject, execution: Execution): unknown {
   const { signal, onProgress } = execution;
-  if (signal?.aborted) return new Failure("timeout", "no", "the call was cancelled.");
+  if (signal?.aborted) return new Failure("timeout", "no", CANCELLED);
   let timer: NodeJS.Timeout | undefined;
   let ended = false;
   const started = performance.now();
@@ -51,10 +53,11 @@ export function execute(tool: Tool, args: JsonObject, execution: Execution): unk
   let running: unknown;
   try {
     running = tool.run(args, context);
+    if (isThenable(running)) running = Promise.resolve(running);
   } catch (error) {
     running = failureOf(error);
   }
-  if (!isThenable(running)) {
+  if (!(running instanceof Promise)) {
     ended = true;
     return running;
   }
@@ -71,7 +74,7 @@ export function execute(tool: Tool, args: JsonObject, execution: Execution): unk
       end(new Failure("timeout", "maybe", why));
       context.stop.abort();
     };
-    const cancel = (): void => interrupt("the call was cancelled.");
+    const cancel = (): void => interrupt(CANCELLED);
     const limit = tool.timeoutMs ?? QUIET_MS;
     timer = setTimeout(() => interrupt(`it gave no answer within ${describeDuration(limit)}.`), limit);
     promise.then(end, (error: unknown) => end(failureOf(error)));

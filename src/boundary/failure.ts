@@ -33,10 +33,18 @@ export class ToolError extends Failure {
 
 /** Everything known about an error, for the log alone. */
 export function explain(error: unknown, depth = 0): string {
-  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error);
-  return error.cause === undefined || depth > 4
-    ? error.message
-    : `${error.message} (${explain(error.cause, depth + 1)})`;
+  if (!(error instanceof Error)) return textOf(error);
+  const message = textOf(error.message);
+  return error.cause === undefined || depth > 4 ? message : `${message} (${explain(error.cause, depth + 1)})`;
+}
+
+/** Any value as text, whatever its getters throw. */
+export function textOf(value: unknown): string {
+  try {
+    return typeof value === "string" ? value : inspect(value, { customInspect: false, showProxy: true });
+  } catch {
+    return "[a value that cannot be shown]";
+  }
 }
 
 /** Tells the model whether the tool ran, and whether calling it again is safe. */

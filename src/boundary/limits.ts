@@ -55,9 +55,12 @@ function summed(
 ): Pick<Limit, "field" | "scale"> {
   const field = parseField(name, at);
   const place = args.find(field, at);
-  const present = field.every(
-    (step, depth) => typeof step !== "string" || args.find(field.slice(0, depth), at).has(step, defaultKeyword),
-  );
+  const present = field.every((step, depth) => {
+    const holder = args.find(field.slice(0, depth), at);
+    // A null or a number in the holder's place would count as nothing.
+    if (depth > 0 && holder.types().length > 1) return false;
+    return typeof step !== "string" || holder.has(step, defaultKeyword);
+  });
   if (!present) throw new SetupError(`${name} may be left out, so it cannot be summed. Make it required.`, at);
   const types = place.types();
   const listed = ({ enum: values }: JsonObject): boolean =>

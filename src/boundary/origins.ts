@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { ExactNumber } from "../schema/exact.ts";
 import { type FieldPath, formatPath, parseField, valuesAt } from "../schema/field-path.ts";
+import { fields } from "../schema/fields.ts";
 import type { JsonObject, Path } from "../schema/json.ts";
 import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
@@ -22,6 +23,8 @@ export interface Source {
 export interface OriginRule {
   readonly field: FieldPath;
   readonly sources: readonly Source[];
+  /** The keys that the schema names. Any other is a map's, which the model chose as it chooses a value. */
+  readonly declared: ReadonlySet<string>;
 }
 
 export type AfterUntrusted = "ask" | "allow" | "deny" | readonly OriginRule[];
@@ -33,12 +36,13 @@ export function compileAfterUntrusted(rule: AfterUntrustedRule, args: Outline): 
   const at = ["afterUntrusted", "origin"];
   const entries = Object.entries(rule.origin);
   if (entries.length === 0) throw new SetupError("An origin rule must name at least one field.", at);
+  const declared = new Set(fields(args.root).flatMap(({ path }) => path.filter((step) => typeof step === "string")));
   return entries.map(([name, sources = []]) => {
     const field = parseField(name, [...at, name]);
     args.find(field, [...at, name]);
     if (sources.length === 0)
       throw new SetupError(`Name at least one origin for ${name}: user, or tool:path.`, [...at, name]);
-    return { field, sources: sources.map((text, index) => parseSource(text, [...at, name, index])) };
+    return { field, declared, sources: sources.map((text, index) => parseSource(text, [...at, name, index])) };
   });
 }
 
@@ -93,6 +97,12 @@ export function originsIn(data: unknown, sources: readonly Source[], args: JsonO
       .filter((value) => !supplied.has(loosely(value)))
       .map((value) => originKey(text, value)),
   );
+}
+
+/** What a call must show an origin for under one rule. */
+export function chosenIn(args: JsonObject, { field, declared }: OriginRule): string[] {
+  const values = valuesAt(args, field);
+  return [...new Set([...leavesOf(values), ...keysOf(values).filter((key) => !declared.has(key))])];
 }
 
 function keysOf(value: unknown): string[] {

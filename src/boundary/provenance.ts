@@ -1,7 +1,7 @@
-import { formatPath, valuesAt } from "../schema/field-path.ts";
+import { formatPath } from "../schema/field-path.ts";
 import type { JsonObject } from "../schema/json.ts";
 import type { Chat } from "./chat.ts";
-import { leavesOf, type OriginRule, originKey, USER } from "./origins.ts";
+import { chosenIn, type OriginRule, originKey, USER } from "./origins.ts";
 import { echo, notRun, type Refusal } from "./rejection.ts";
 import type { Tool } from "./tool.ts";
 
@@ -26,9 +26,7 @@ async function withoutOrigin(
   rules: readonly OriginRule[],
   args: JsonObject,
 ): Promise<string | undefined> {
-  const values = rules.flatMap((rule) =>
-    [...new Set(valuesAt(args, rule.field).flatMap(leavesOf))].map((value) => ({ rule, value })),
-  );
+  const values = rules.flatMap((rule) => chosenIn(args, rule).map((value) => ({ rule, value })));
   // With no value to vouch for, nothing shows that the person meant this call.
   if (values.length === 0)
     return `the call has no ${rules.map(({ field }) => formatPath(field)).join(" or ")} whose origin could be shown`;

@@ -1,21 +1,20 @@
-import { inspect } from "node:util";
 import type { Issue } from "../schema/issue.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
 import { copyJson, readJson } from "../schema/read.ts";
+import { textOf } from "./failure.ts";
 
 /** What a caller sent: its text for the log, and either the call's one copy of it or why there is none. */
-export type Sent = { readonly text: string; readonly readable: boolean } & (
-  | { readonly args: JsonObject }
-  | { readonly args?: undefined; readonly issue: Issue }
-);
+export type Sent = {
+  readonly text: string;
+  readonly readable: boolean;
+  /** Set once validation has found each value where the schema has a place for it, valid or not. */
+  inPlace?: boolean;
+} & ({ readonly args: JsonObject } | { readonly args?: undefined; readonly issue: Issue });
 
 /** The first stage: strict JSON within the limits, copied once. A string is JSON text. */
 export function read(input: unknown = {}): Sent {
   const result = typeof input === "string" ? readJson(input) : copyJson(input);
-  if (!result.ok) {
-    const text = typeof input === "string" ? input : inspect(input, { customInspect: false, showProxy: true });
-    return { text, readable: false, issue: result.issue };
-  }
+  if (!result.ok) return { text: textOf(input), readable: false, issue: result.issue };
   const { value } = result;
   const text = typeof input === "string" ? input : JSON.stringify(value);
   if (isObject(value)) return { text, readable: true, args: value };

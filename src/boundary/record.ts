@@ -18,6 +18,8 @@ export interface Logged {
   readonly sent: Sent;
 }
 
+const MOST_COMPARISONS = 2 ** 24;
+
 export function decisionEntry(call: Logged, refusal: Refusal | undefined, approval: string | undefined): DecisionEntry {
   const { id, chat, tool, sent } = call;
   const { redactor } = chat.core;
@@ -28,7 +30,7 @@ export function decisionEntry(call: Logged, refusal: Refusal | undefined, approv
     conversation: chat.place.conversation,
     principalJson: withoutSecrets(chat.principalJson, chat),
     tool,
-    sent: loggable(call, refusal),
+    sent: loggable(call),
     readable: sent.readable,
     verdict: error,
     reason: refusal && reasonOf(call, refusal),
@@ -48,20 +50,26 @@ export function outcomeEntry(call: Logged, refusal: Refusal | undefined, ms: num
 }
 
 /** The arguments as sent, but for secrets and sensitive values. */
-function loggable({ chat, tool, sent }: Logged, refusal: Refusal | undefined): string {
+function loggable({ chat, tool, sent }: Logged): string {
   const sensitive = chat.core.toolbox.sensitiveIn(tool);
   if (sensitive.length === 0)
     return sent.readable ? withoutSecrets(sent.text, chat) : chat.core.redactor.redact(sent.text);
   const hashed = (value: Json): string =>
     `hmac-sha256:${createHmac("sha256", chat.core.hashKey()).update(canonical(value)).digest("hex")}`;
   if (!sent.args) return sent.readable ? JSON.stringify(hashed(sent.text)) : hashed(sent.text);
-  // In a call that does not fit the schema, a sensitive value may stand anywhere, as under a misspelt key.
-  const misshapen =
-    refusal?.rejection.details?.some(({ code }) => code === "unknown_key" || code === "wrong_type") ?? false;
-  const fields: readonly FieldPath[] = misshapen ? [[VALUES]] : sensitive;
-  const value = fields.reduce((args: Json, field) => replaceAt(args, field, hashed), JSON.parse(sent.text));
-  return withoutSecrets(JSON.stringify(value), chat);
+  // In a call that is not known to fit the schema, a sensitive value may stand anywhere, as under a misspelt key.
+  const fields: readonly FieldPath[] = sent.inPlace ? sensitive : [[VALUES]];
+  let args: Json = JSON.parse(sent.text);
+  for (const field of fields) {
+    // What holds a sensitive value may have been sent as JSON text.
+    for (let depth = 1; depth < field.length; depth++)
+      args = replaceAt(args, field.slice(0, depth), (holder) => (isJsonText(holder) ? hashed(holder) : holder));
+    args = replaceAt(args, field, hashed);
+  }
+  return withoutSecrets(JSON.stringify(args), chat);
 }
+
+const isJsonText = (value: Json): boolean => typeof value === "string" && /^\s*[[{]/.test(value);
 
 /** Redacts value by value, so that the text stays JSON. */
 function withoutSecrets(json: string, { core: { redactor } }: Chat): string {
@@ -69,10 +77,19 @@ function withoutSecrets(json: string, { core: { redactor } }: Chat): string {
   return JSON.stringify(cleaned(JSON.parse(json), (text) => redactor.redact(text), true));
 }
 
-/** An error may quote the arguments. */
+/** An error may quote the arguments, as they are, in JSON or in a URL. */
 function reasonOf({ chat, tool, sent }: Logged, { reason }: Refusal): string {
+  const text = chat.core.redactor.redact(reason);
   const values = chat.core.toolbox.sensitiveIn(tool).flatMap((field) => valuesAt(sent.args, field).flatMap(leavesOf));
-  return values
-    .filter(Boolean)
-    .reduce((text, value) => text.replaceAll(value, REDACTED), chat.core.redactor.redact(reason));
+  if (values.length === 0) return text;
+  if (values.length * text.length > MOST_COMPARISONS) return REDACTED;
+  return (
+    values
+      .filter(Boolean)
+      .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
+      .sort((a, b) => b.length - a.length)
+      // A gap is one character until the end, or short values would be found again in the word that replaced them.
+      .reduce((rest, spelling) => rest.replaceAll(spelling, "\0"), text)
+      .replace(/\0+/g, REDACTED)
+  );
 }

@@ -10,7 +10,7 @@ import type { Output } from "./output.ts";
 import type { Redactor } from "./redactor.ts";
 import { McpResult, resultText } from "./result.ts";
 
-const STACK_FRAME = /\n\s+(at \S.*[):\d]|File ".*", line \d+.*)(?=\r?\n|$)/g;
+const STACK_FRAME = /\n[ \t]+(at \S.*[):\d]|File ".*", line \d+.*)(?=\r?\n|$)/g;
 
 /** Takes secrets out of a text, and shows what would hide from a person in an untrusted one. */
 export function screenText(text: string, { trusted }: Output, redactor: Redactor): string {
@@ -20,7 +20,7 @@ export function screenText(text: string, { trusted }: Output, redactor: Redactor
 
 /** The message of an error or of progress, as the model may see it. */
 export function screenMessage(text: string, output: Output, redactor: Redactor): string {
-  const safe = cut(screenText(text, output, redactor), 4096).replace(STACK_FRAME, "");
+  const safe = cut(screenText(text, output, redactor).replace(STACK_FRAME, ""), 4096);
   // Short enough that a rejection's size limit never cuts the closing marker off.
   return output.fence ? fenced(cut(safe, 280)) : safe;
 }

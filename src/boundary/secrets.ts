@@ -67,6 +67,8 @@ export class Secrets {
 
   #fetcher(name: string, source: SecretSource): Fetch {
     if (typeof source === "function") return (principal) => source(principal);
+    if (typeof source !== "object" || source === null)
+      throw new SetupError(`The secret ${name} needs a source: a function, { env }, { file } or { oauth }.`);
     requireShape({ [name]: source }, { additionalProperties: SECRET_SCHEMA });
     if ("oauth" in source) {
       const tokens = oauthTokens(source.oauth, this.#redactor);

@@ -1,8 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import type { $ZodType, $ZodTypes } from "zod/v4/core";
-import { sameJson } from "../schema/fingerprint.ts";
-import type { Issue } from "../schema/issue.ts";
-import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
+import { isObject, own } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 
 /** A schema from zod, ArkType, Valibot or any library that can both check a value and describe itself. */
@@ -71,39 +69,3 @@ const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
   },
   arktype: { fallback: { predicate: ({ base }: { base: unknown }) => base } },
 };
-
-/** Runs the library's own checks on a value that has met the JSON Schema. It may refuse the value, never change it. */
-export function refine(schema: LibrarySchema, value: JsonObject): readonly Issue[] | Promise<readonly Issue[]> {
-  const result = schema["~standard"].validate(value);
-  return result instanceof Promise ? result.then((done) => issuesOf(done, value)) : issuesOf(result, value);
-}
-
-/** What the library's own checks find wrong with a result. */
-export async function refineResult(schema: LibrarySchema, value: unknown): Promise<string | undefined> {
-  return (await schema["~standard"].validate(value)).issues?.[0]?.message;
-}
-
-function issuesOf(result: StandardSchemaV1.Result<unknown>, sent: JsonObject): Issue[] {
-  if (!result.issues) return sameJson(result.value, sent) ? [] : [firstChange(sent, result.value, [])];
-  return Array.from(result.issues, ({ message, path = [] }) => ({
-    path: Array.from(path, (step) => (typeof step === "object" ? step.key : step)).map((key) =>
-      typeof key === "number" ? key : String(key),
-    ),
-    code: "refinement",
-    message,
-  }));
-}
-
-function firstChange(sent: Json | undefined, back: unknown, path: Path): Issue {
-  if (Array.isArray(sent) && Array.isArray(back) && sent.length === back.length) {
-    const index = sent.findIndex((item, at) => !sameJson(item, back[at]));
-    return firstChange(sent[index], back[index], [...path, index]);
-  }
-  if (isObject(sent) && isObject(back)) {
-    const key = Object.keys({ ...sent, ...back }).find((each) => !sameJson(own(sent, each), own(back, each)));
-    if (key !== undefined) return firstChange(own(sent, key), own(back, key), [...path, key]);
-  }
-  if (sent === undefined) return { path, code: "missing", message: "is required" };
-  const message = "is not in its exact form, and is never adjusted; check its spaces, its case and its description";
-  return { path, code: "would_change", message, received: sent };
-}

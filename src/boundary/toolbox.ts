@@ -31,7 +31,8 @@ export class Toolbox {
   constructor(tools: readonly (Tool | LiveTool)[], offers: readonly Offer[] = []) {
     this.#offers = offers;
     for (const tool of tools) {
-      if (!("check" in tool || "current" in tool)) throw new SetupError("Every tool must be made with defineTool.");
+      if (typeof tool !== "object" || tool === null || !("check" in tool || "current" in tool))
+        throw new SetupError("Every tool must be made with defineTool.");
       if (this.#tools.has(tool.name)) throw new SetupError(`Two tools are named ${tool.name}. Rename one of them.`);
       this.#tools.set(tool.name, tool);
       if ("current" in tool) tool.watch(() => this.#announce());

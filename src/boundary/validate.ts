@@ -1,14 +1,17 @@
 import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
+import { MOST_ISSUES } from "../schema/keywords/test.ts";
 import { Outline } from "../schema/outline.ts";
 import type { Core } from "./chat.ts";
 import { cleaned } from "./clean.ts";
 import type { Sent } from "./read.ts";
+import type { Redactor } from "./redactor.ts";
 import { type Detail, detailsOf, MOST_DETAILS, notRun, Refusal } from "./rejection.ts";
 import type { Attempt } from "./retries.ts";
 import type { Tool } from "./tool.ts";
 
 const EXHAUSTED = "too many calls in a row had invalid arguments. Stop calling it, and ask the person how to go on.";
+const MISPLACED = new Set(["unknown_key", "duplicate_key", "wrong_type", "no_match", "invalid_json", "too_large"]);
 
 /** The second stage: the closed schema, defaults, kinds and refinements, under the retry budget. */
 export async function validate(
@@ -21,8 +24,9 @@ export async function validate(
   const { retries, redactor } = core;
   if (retries.exhausted(attempt)) return notRun("retries_exhausted", tool.name, EXHAUSTED);
   if (sent.args) dropIgnored(sent.args, core.ignoreKeys, tool);
-  const found = sent.args ? tool.check(sent.args) : [sent.issue];
+  const found = sent.args ? tool.check(sent.args) : [unquoted(sent.issue, sent.text, redactor)];
   const issues = found instanceof Promise ? await found : found;
+  sent.inPlace = issues.length < MOST_ISSUES && !issues.some(({ code }) => MISPLACED.has(code));
   if (sent.args && issues.length === 0) {
     if (!dryRun) retries.pass(attempt);
     return sent.args;
@@ -32,6 +36,11 @@ export async function validate(
     ? (cleaned(issues.slice(0, MOST_DETAILS), (text) => redactor.redact(text), true) as Issue[])
     : issues;
   return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, dryRun));
+}
+
+/** A syntax error quotes a few characters, too few for the start of a secret to be recognised in them. */
+function unquoted(issue: Issue, text: string, redactor: Redactor): Issue {
+  return redactor.redact(text) === text ? issue : { ...issue, message: issue.message.replace(/ \(.*\)$/s, "") };
 }
 
 const declaredKeys = new WeakMap<Tool, readonly string[]>();

@@ -26,3 +26,16 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
+
+/** A deep copy of a value that is known to be JSON. */
+export function cloned<T extends Json>(value: T): T;
+export function cloned(value: Json): Json {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(cloned);
+  const copy = { ...value };
+  for (const key of Object.keys(copy)) {
+    const member = copy[key];
+    if (typeof member === "object") copy[key] = cloned(member);
+  }
+  return copy;
+}

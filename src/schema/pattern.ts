@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Regexpp from "@eslint-community/regexpp";
+import { LIMITS } from "./json.ts";
 import { worstSteps } from "./pattern-cost.ts";
 import { interruptible, metered } from "./pattern-limit.ts";
 import { linearTest } from "./pattern-linear.ts";
@@ -41,6 +42,15 @@ export function canBacktrack(source: string): boolean {
   const tree = parse(toRegExp(source));
   const length = 2 ** 16;
   return !(tree && worstSteps(tree, length) <= 4096 * length);
+}
+
+/** A length of text up to which a backtracking engine is proved quick with this pattern. It may be 0 or infinite. */
+export function quickUpTo(source: string): number {
+  const tree = parse(toRegExp(source));
+  for (let length = 8; length <= LIMITS.resultBytes; length *= 2) {
+    if (!tree || worstSteps(tree, length) > STEPS_PER_CHARACTER * length) return length === 8 ? 0 : length / 2;
+  }
+  return Number.POSITIVE_INFINITY;
 }
 
 /** Native where that is provably quick; else RE2; else native under a time limit. */

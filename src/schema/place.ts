@@ -1,6 +1,8 @@
 import type { Checker } from "./compile.ts";
+import { holds, nodesOf, typesOf } from "./holds.ts";
 import { isObject, type Json, type JsonObject } from "./json.ts";
 import { admitting, type Branch, branchesOf, likeliest, shortlist } from "./keywords/branches.ts";
+import { lazy } from "./keywords/test.ts";
 import { consequences } from "./keywords/unevaluated.ts";
 import { compilePattern } from "./pattern.ts";
 import { conjuncts, forEachSubschema, isSchema, listed, named, names, type Schema } from "./walk.ts";
@@ -36,6 +38,21 @@ export function takesJsonText(schema: Schema): boolean {
     found ||= takesJsonText(child);
   });
   return found;
+}
+
+/** The keys that the unions among `parts` declare, and whether every branch refuses the keys that it does not. */
+function branchesIn(
+  root: JsonObject,
+  parts: readonly JsonObject[],
+): { properties: Map<string, Schema[]>; sealed: boolean } {
+  const whole = { allOf: parts.filter((part) => part.anyOf ?? part.oneOf ?? part.unevaluatedProperties === false) };
+  const properties = new Map<string, Schema[]>();
+  for (const node of nodesOf(root, whole))
+    for (const [key, child] of named(node.properties)) properties.set(key, [...(properties.get(key) ?? []), child]);
+  const seals = (node: JsonObject): boolean =>
+    !typesOf(node).includes("object") ||
+    (!node.patternProperties && (node.additionalProperties ?? node.unevaluatedProperties) === false);
+  return { properties, sealed: holds(root, seals)(whole) };
 }
 
 /** The place of the arguments as a whole. */
@@ -87,13 +104,24 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     const tuple = parts.reduce((most, part) => Math.max(most, listed(part.prefixItems).length), 0);
     const closed = !hasPatterns && parts.some((part) => part.additionalProperties === false);
     let other: Place | undefined;
+    const branches = lazy(() => branchesIn(root, parts));
+
+    /** A client that must send every key of a union sends null for those of the branches that it does not mean. */
+    function isOtherBranches(key: string): boolean {
+      const { properties, sealed } = branches();
+      const schemas = properties.get(key);
+      if (!schemas || !sealed || hasPatterns || required.has(key)) return false;
+      // While a branch that takes the null may still be chosen, it is a value.
+      return settle === undefined || !schemas.some((schema) => passes(schema, null));
+    }
+    const settle = settler(parts, settled);
 
     return {
       jsonText: parts.some((part) => optsIn(part) || unionOptsIn(part.anyOf) || unionOptsIn(part.oneOf)),
       folded: closed ? undefined : new Map([...declared.keys()].map((key) => [fold(key), key])),
       defaults,
       declares: (key) => declared.has(key),
-      dropsNull: (key) => declared.has(key) && !required.has(key) && !accepts(key, null),
+      dropsNull: (key) => (declared.has(key) ? !required.has(key) && !accepts(key, null) : isOtherBranches(key)),
       member(key) {
         let place = members.get(key);
         if (place) return place;
@@ -107,7 +135,7 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
         items[at] ??= placeOf(parts.map((part) => listed(part.prefixItems)[at] ?? part.items).filter(isSchema));
         return items[at];
       },
-      settle: settler(parts, settled),
+      settle,
     };
   }
 
