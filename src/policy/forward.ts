@@ -6,32 +6,13 @@ import { operationCategory } from "../kinds/operations.ts";
 import { compile } from "../schema/compile.ts";
 import { formatPath, ITEMS } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
-import { isObject, type Json, type JsonObject, type Path, setOwn } from "../schema/json.ts";
+import { isObject, type JsonObject, type Path, setOwn } from "../schema/json.ts";
 import { Outline } from "../schema/outline.ts";
-import { mapSubschemas, type Schema } from "../schema/walk.ts";
+import { listed, mapSubschemas, type Schema } from "../schema/walk.ts";
 import { type InputRule, type Located, requireFitting } from "./inputs.ts";
-import { withRealPaths } from "./locating.ts";
+import { pathIssues, withRealPaths } from "./locating.ts";
+import type { Narrowing } from "./narrowing.ts";
 import { demanding } from "./reshape.ts";
-
-/** One entry of `set`. */
-export interface Setting {
-  readonly name: string;
-  readonly value: Json;
-  readonly at: Path;
-}
-
-export interface Plan {
-  readonly upstream: JsonObject;
-  readonly settings: readonly Setting[];
-  /** Arguments that only `set` uses. They are not forwarded. */
-  readonly added: ReadonlySet<string>;
-  readonly located: readonly Located[];
-  /** The server's rules on values that the model does not send as they are. */
-  readonly onMessage: readonly InputRule[];
-  readonly templates: Templates;
-  /** Whether a call might pass the model's schema and still fail upstream's. */
-  readonly reshaped: boolean;
-}
 
 export interface Forwarding {
   /** The arguments that upstream gets. */
@@ -40,12 +21,22 @@ export interface Forwarding {
   conform(args: JsonObject): readonly Issue[];
 }
 
-export function forwarding({ upstream, settings, added, located, onMessage, templates, reshaped }: Plan): Forwarding {
+/** `reshaped` says that a call might pass the model's schema and still fail upstream's. */
+export function forwarding(
+  upstream: JsonObject,
+  { settings, added, onArguments, onMessage }: Narrowing,
+  templates: Templates,
+  reshaped: boolean,
+): Forwarding {
+  const located = onArguments.flatMap((rule) => rule.located);
   const set = settings.map(({ name, value, at }) => {
     const placeholders = placeholdersIn(value, at);
     const { schema } = new Outline(upstream).find([name], at);
-    if (placeholders.length === 0)
+    if (placeholders.length === 0) {
       requireFitting({ allOf: [schema], $defs: upstream.$defs ?? {} }, value, "The value", at);
+      for (const rule of onMessage.filter(({ field }) => field[0] === name))
+        requireFitting({ allOf: demandsOf(rule) }, { [name]: value }, "Under its server's rule, the setting", at);
+    }
     const render = templates.json(value, at, (...place) => requireSafe(templates, ...place));
     return { name, render, placeholders };
   });
@@ -53,16 +44,8 @@ export function forwarding({ upstream, settings, added, located, onMessage, temp
   const confined = onMessage
     .flatMap((rule) => rule.located)
     .map(({ field, spec }): Located => ({ field, spec: { ...spec, kind: "path", absolute: true } }));
-  const check = compile(
-    {
-      ...upstream,
-      allOf: [
-        ...[upstream.allOf ?? []].flat(),
-        ...onMessage.map(({ field, schema }) => demanding(field, unlocated(schema))),
-      ],
-    },
-    { keywords: kindKeywords },
-  );
+  const allOf = [...listed(upstream.allOf), ...onMessage.flatMap(demandsOf)];
+  const check = compile({ ...upstream, allOf }, { keywords: kindKeywords });
   // What the operator or the principal supplies is not known yet, and is not the model's to correct.
   const unknown = new Set(
     set.filter(({ placeholders }) => placeholders.some(({ source }) => source !== "args")).map(({ name }) => name),
@@ -90,11 +73,10 @@ export function forwarding({ upstream, settings, added, located, onMessage, temp
   }
 
   function conform(args: JsonObject): Issue[] {
-    const built = withRealPaths(
-      build({ args, principal: { id: "" }, secrets: {} }),
-      confined.filter(({ field }) => !unknown.has(String(field[0]))),
-    );
-    return check(built).flatMap(({ path, code, message }) => {
+    const built = build({ args, principal: { id: "" }, secrets: {} });
+    const known = confined.filter(({ field }) => !unknown.has(String(field[0])));
+    const strays = pathIssues(built, known);
+    return (strays.length > 0 ? strays : check(withRealPaths(built, known))).flatMap(({ path, code, message }) => {
       if (unknown.has(String(path[0]))) return [];
       const source = set.find(({ name }) => name === path[0])?.placeholders[0];
       return [{ path: source ? [source.name] : path, code, message }];
@@ -119,6 +101,15 @@ function requireSafe(templates: Templates, placeholder: Placeholder, alone: bool
   const items = argument.types().join() === "array" && argument.child(ITEMS);
   if (declared || (items && isClosedValue(items.root, items.schema))) return;
   templates.requireClosed(placeholder, `${name}, which is named like an operation`, at);
+}
+
+/** What a server's rule asks of the message. Unless it is optional, that includes a value to judge. */
+function demandsOf({ field, schema, presence }: InputRule): JsonObject[] {
+  const key = field.at(-1);
+  const fitting = demanding(field, unlocated(schema));
+  if (presence === "optional" || typeof key !== "string" || (presence === undefined && field.length > 1))
+    return [fitting];
+  return [fitting, demanding(field, { not: { type: "null" } }), demanding(field.slice(0, -1), { required: [key] })];
 }
 
 /** A rule without its paths under a folder, which are checked as they are located. */

@@ -4,6 +4,7 @@ import type { Tool } from "../boundary/tool.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { below, SetupError } from "../schema/setup-error.ts";
+import { withInnerDefaults } from "./dodges.ts";
 import { type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
 import { withArgument, withRule } from "./reshape.ts";
 import { assemble, type Entry } from "./tool.ts";
@@ -25,7 +26,7 @@ export function localTool(entry: Entry, action: (site: ActionSite) => Tool["run"
   if (rules.description === undefined)
     throw new SetupError("A tool of the policy's own needs a description for the model.", at);
 
-  const inputs = readInputs(rules.input, base, [...at, "input"]).sort((a, b) => a.field.length - b.field.length);
+  const inputs = withInnerDefaults(readInputs(rules.input, base, [...at, "input"]));
   const empty: JsonObject = { type: "object", properties: {} };
   const stated = new Set(inputs.map(({ field }) => formatPath(field)));
   const schema = inputs.reduce(

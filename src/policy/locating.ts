@@ -1,9 +1,11 @@
-import { realpathSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { sep } from "node:path";
 import { Failure } from "../boundary/failure.ts";
 import { locate } from "../kinds/path.ts";
-import { formatPath, replaceAt } from "../schema/field-path.ts";
+import { formatPath, replaceAt, valuesAt } from "../schema/field-path.ts";
+import type { Issue } from "../schema/issue.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
+import { lazy } from "../schema/keywords/test.ts";
 import type { Located } from "./inputs.ts";
 
 /** The arguments with each path under a folder replaced by its real, absolute path, checked again now. */
@@ -21,7 +23,24 @@ export function withRealPaths(args: JsonObject, located: readonly Located[]): Js
   return real;
 }
 
-/** Puts an error's paths back in the form that the model uses, since a rejection holds no server path. */
+/** What would keep `withRealPaths` from locating them. */
+export function pathIssues(args: JsonObject, located: readonly Located[]): Issue[] {
+  return located.flatMap(({ field, spec }) =>
+    valuesAt(args, field).flatMap((value): Issue[] => {
+      const found = typeof value === "string" ? locate(spec, value) : "";
+      return typeof found === "string" ? [] : [{ path: [String(field[0])], code: "bad_path", message: found.message }];
+    }),
+  );
+}
+
+/** An absolute path in a message, up to a space or a quote, but for its last name. */
+const ABSOLUTE = /(?<=^|[\s'"`(=,[]|file:\/\/)\/([^\s'"`/]+)\/(?:[^\s'"`]*\/)?/g;
+const topFolders = lazy(() => new Set(readdirSync(sep)));
+
+/**
+ * A rejection holds no server path. This puts an error's paths back in the form that the model uses, and leaves only
+ * the last name of any other path of this machine.
+ */
 export function relativizer(located: readonly Located[], base: string): (message: string) => string {
   const folders = [...located.flatMap(({ spec }) => spec.under ?? []), base].flatMap((folder) => [
     realpathSync(folder),
@@ -32,5 +51,8 @@ export function relativizer(located: readonly Located[], base: string): (message
     folder.replace(/[^\w/]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
   const path = new RegExp(`(?:${patterns.join("|") || "(?!)"})(?:([\\\\/])|(?![\\w-]))`, "g");
-  return (message) => message.replace(path, (_, separator?: string) => (separator ? "" : "."));
+  return (message) =>
+    message
+      .replace(path, (_, separator?: string) => (separator ? "" : "."))
+      .replace(ABSOLUTE, (folders, top: string) => (topFolders().has(top) ? "…/" : folders));
 }

@@ -66,27 +66,41 @@ export function withRule(schema: JsonObject, rule: InputRule, stated: ReadonlySe
       requireFitting(original, rule.schema.default, "The default", [...at, "default"]);
   }
 
-  const narrowed = editAt(schema, field, (node, top) => {
+  const narrowed = editAt(withHolders(schema, rule, stated), field, (node, top) => {
     // An explicit null would get upstream's default, which the rule has not seen.
     const kept = presence === "optional" ? node : withoutNull(node);
     if (!top) return kept;
     // Upstream's constraints are for the real path that it gets, not for the name that the model gives.
     const renamed = rule.located.some((each) => each.field.length === field.length);
+    if (renamed) return intersect(node.description === undefined ? {} : { description: node.description }, rule.schema);
     const { default: _, ...undefaulted } = kept;
-    const start = renamed
-      ? node.description === undefined
-        ? {}
-        : { description: node.description }
-      : presence === "optional"
-        ? kept
-        : undefaulted;
-    return intersect(start, rule.schema);
+    return intersect(presence === "optional" ? kept : undefaulted, rule.schema);
   });
   if (typeof key !== "string" || presence === undefined || presence === "optional") return narrowed;
   return editAt(narrowed, field.slice(0, -1), (node) => {
     if (presence === "default") return withoutRequired(node, key);
     return changeChild(node, key, (child) => child) === node ? node : intersect(node, { required: [key] });
   });
+}
+
+/** What holds a field must be the object or list that the rule looks into: a string or a null there would dodge it. */
+function withHolders(schema: JsonObject, { field, presence, at }: InputRule, stated: ReadonlySet<string>): JsonObject {
+  let held = schema;
+  for (let depth = 1; depth < field.length; depth++) {
+    const holder = field.slice(0, depth);
+    const type = field[depth] === ITEMS ? "array" : "object";
+    const others = new Outline(held)
+      .find(holder, at)
+      .types()
+      .filter((other) => other !== type);
+    const nullable = others.includes("null") && (presence === "optional" || stated.has(formatPath(holder)));
+    if (others.includes("null") && !nullable) held = editAt(held, holder, withoutNull);
+    if (others.some((other) => other !== "null"))
+      held = editAt(held, holder, (node, top) =>
+        top ? intersect(node, { type: nullable ? [type, "null"] : type }) : node,
+      );
+  }
+  return held;
 }
 
 function checkPresence(outline: Outline, { field, presence, at }: InputRule, stated: ReadonlySet<string>): void {

@@ -125,6 +125,8 @@ function keepAsWritten(node: Scalar): void {
 function syntaxHint(text: string, offset: number, code: string): string {
   const line = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
   if (code === "TAB_AS_INDENT") return " Indent with spaces.";
+  if (line.includes("\u00a0")) return " This line has a no-break space, as pasted text may. Type an ordinary one.";
+  if (line.startsWith("```")) return " Remove the ``` lines around the policy.";
   if (code === "DUPLICATE_KEY") return " Remove or rename one of the two.";
   if (code === "BAD_DQ_ESCAPE") return " Use single quotes around text with backslashes.";
   const syntax = /\$\{\w*\}?|\{\{[\w.]*(\}\})?|\w\[\]|(?<=[\s[,])[*!&@`%]\S*/.exec(line)?.[0];

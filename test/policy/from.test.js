@@ -154,7 +154,7 @@ describe("a server's rules", () => {
     ]) {
       const { sent, folder } = await narrowed(object({ path: string }), rules, options);
       expect(await sent({ path: "sub/b.md" })).toEqual({ path: join(folder, "docs/sub/b.md") });
-      expect(await sent({ path: "a.md" })).toBe("denied");
+      expect(await sent({ path: "a.md" })).toBe("path:bad_path");
     }
   });
 });
