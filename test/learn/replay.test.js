@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { createBoundary, defineTool, ToolError } from "../../src/index.ts";
 import { replay } from "../../src/learn/replay.ts";
-import { object } from "../policy/setup.js";
+import { loadPolicy } from "../../src/policy/index.ts";
+import { listServer, object, writePolicy } from "../policy/setup.js";
 import { STRING } from "./setup.js";
 
 const TRUSTED = { output: { trusted: true } };
@@ -164,4 +165,21 @@ test.each([
     calls(["write", { id: "a" }], later, ["write", { id: "b" }], later, "read", "write"),
   );
   expect(await under(rules)).toEqual(expected);
+});
+
+test.each([
+  [false, ["approval_required"]],
+  [true, []],
+])("a resource is not judged, and marks unless its server is trusted (%s)", async (trusted, expected) => {
+  const yaml = `version: 1\nservers:\n  up: { ${listServer()}, output: { trusted: ${trusted} } }\ntools:\n  t: { from: up, effect: write }`;
+  const tools = JSON.stringify([{ name: "t", inputSchema: object({}) }]);
+  const options = await loadPolicy(writePolicy(yaml, { "tools.json": tools }));
+  const time = "2025-01-31T09:00:00.000Z";
+  const records = ["up/resources/read", "t"].flatMap((tool) => [
+    { type: "decision", time, call: tool, conversation: "c", tool, arguments: {}, verdict: "allowed" },
+    { type: "outcome", time, call: tool, outcome: "ok" },
+  ]);
+  const { changes, unjudged } = await replay(options, records).finally(() => options.resources.close());
+  expect(unjudged).toMatchObject([{ code: "offer", count: 1 }]);
+  expect(changes.map(({ after }) => after)).toEqual(expected);
 });
