@@ -5,6 +5,7 @@ import { visible } from "../schema/visible.ts";
 type Note = (source: string, message: string) => void;
 
 const MOST_EARLY_NOTES = 200;
+const MOST_UNREAD = 1024 * 1024;
 
 /** What a policy opens for its tools, and their way to the log and to standard error. */
 export class PolicyResources implements Resources {
@@ -13,6 +14,7 @@ export class PolicyResources implements Resources {
   /** Servers start before there is a boundary, and so a log. */
   readonly #early: Parameters<Note>[] = [];
   #log: Note | undefined;
+  #dropped = 0;
 
   attach(log: Note): void {
     this.#log = log;
@@ -26,7 +28,14 @@ export class PolicyResources implements Resources {
     else if (this.#early.length < MOST_EARLY_NOTES) this.#early.push([source, message]);
   }
 
+  /** What nobody reads is dropped, since it would pile up in memory. */
   print(source: string, text: string): void {
+    if (process.stderr.writableLength > MOST_UNREAD) {
+      this.#dropped++;
+      return;
+    }
+    if (this.#dropped > 0) console.error(`toolbound: ${this.#dropped} lines were dropped while nothing read them.`);
+    this.#dropped = 0;
     for (const line of this.redactor.redact(text).split(/\r?\n/)) console.error(visible(`${source}: ${line}`));
   }
 

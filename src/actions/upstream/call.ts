@@ -44,6 +44,7 @@ function exchange<T>(
       method,
       params,
       {
+        isCall: true,
         onResult(result) {
           connection.served = true;
           const value = read(result);

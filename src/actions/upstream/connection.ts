@@ -6,10 +6,11 @@ import { cut } from "../../schema/visible.ts";
 import { InFlight } from "../../wire/in-flight.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
 import { CODE, errorMessage, idText, notificationMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
-import type { Caller, Connect, Transport } from "./transport.ts";
+import { type Caller, type Connect, type Transport, Unanswered } from "./transport.ts";
 
 const MAX_NOTES = 100;
 const MAX_CANCELLED = 1024;
+const MAX_ANSWERS_A_SECOND = 100;
 const STDERR_KEPT = 2000;
 
 /** The connection ended before the answer came. */
@@ -19,6 +20,8 @@ export class TooLarge extends Error {}
 
 /** Whoever waits for the answer to one request. */
 export interface Waiter {
+  /** Whether it waits for a caller, and not for the server's own lists and changes. */
+  readonly isCall?: boolean;
   /** `text` is the whole message as it came. */
   onResult(result: Json | undefined, text: string): void;
   onError(error: Error): void;
@@ -29,6 +32,8 @@ export interface Waiter {
 
 export interface ConnectionEvents {
   onToolsChanged(): void;
+  /** A request was cancelled, or could not be sent for those before it. */
+  onGivenUp(): void;
   onEnd(reason: string): void;
   onLost(reason: string, alive: boolean): void;
   onNote(message: string): void;
@@ -43,12 +48,15 @@ export class Connection {
   stderr = "";
   /** Whether it has answered a call, which shows that this run was a working one. */
   served = false;
+  /** How many lines it has sent. */
+  heard = 0;
   readonly transport: Transport;
   readonly #events: ConnectionEvents;
   #waiters = new InFlight<Waiter>();
   readonly #cancelled = new Set<unknown>();
   #lastId = 0;
   #notes = 0;
+  #answers = { since: 0, count: 0 };
   #ended: Ended | undefined;
 
   constructor(connect: Connect, events: ConnectionEvents) {
@@ -72,6 +80,11 @@ export class Connection {
     return this.#ended !== undefined;
   }
 
+  /** The calls that wait for an answer. */
+  calls(): Waiter[] {
+    return this.#waiters.values().filter(({ isCall }) => isCall);
+  }
+
   toolsChanged(): void {
     this.#events.onToolsChanged();
   }
@@ -85,6 +98,9 @@ export class Connection {
     else if (meta) params._meta = meta;
     if (this.#ended) {
       waiter.onError(this.#ended);
+    } else if (this.transport.isFull?.()) {
+      waiter.onError(new Unanswered("has not read the calls before this one", "no"));
+      if (waiter.isCall) this.#events.onGivenUp();
     } else {
       this.transport.send(
         `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`,
@@ -116,6 +132,7 @@ export class Connection {
     if (this.#cancelled.size >= MAX_CANCELLED) this.#cancelled.clear();
     this.#cancelled.add(id);
     this.notify("cancelled", `{"requestId":${id}}`);
+    this.#events.onGivenUp();
     return true;
   }
 
@@ -124,6 +141,7 @@ export class Connection {
   }
 
   #receive(text: string, utf8: boolean): void {
+    this.heard++;
     const message = parseMessage(text);
     if (!utf8) this.#note("wrote bytes that are not UTF-8; they read as U+FFFD");
     if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${cut(text, 200)}`);
@@ -135,6 +153,7 @@ export class Connection {
   }
 
   #receiveLong({ bytes, outline }: LongLine): void {
+    this.heard++;
     if (outline.method === undefined && outline.id !== undefined) {
       this.#take(outline.id)?.onError(new TooLarge(`gave an answer of ${bytes} bytes, which is too large`));
     } else {
@@ -160,12 +179,19 @@ export class Connection {
   }
 
   #answer(method: string, id: string | undefined): void {
-    if (method === "ping" && id !== undefined) {
+    const now = performance.now();
+    if (now - this.#answers.since > 1000) this.#answers = { since: now, count: 0 };
+    // In the modern era a server sends no requests, and a client no responses.
+    if (this.meta || ++this.#answers.count > MAX_ANSWERS_A_SECOND || this.transport.isFull?.()) {
+      this.#note(
+        `asked for ${cut(method, 64)} ${this.meta ? "in an era without such requests" : "too often"}; ignored`,
+      );
+    } else if (method === "ping" && id !== undefined) {
       this.transport.send(resultMessage(id, "{}"));
-      return;
+    } else {
+      this.#note(`asked for ${cut(method, 64)}, which is not offered; refused`);
+      this.transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
     }
-    this.#note(`asked for ${cut(method, 64)}, which is not offered; refused`);
-    this.transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
   }
 
   #progress({ progressToken, progress, total, message }: JsonObject): void {

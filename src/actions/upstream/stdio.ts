@@ -4,6 +4,7 @@ import { Child, type Program } from "../child.ts";
 import type { Transport, TransportEvents } from "./transport.ts";
 
 const GRACE_MS = 1000;
+const MOST_UNREAD = 64 * 1024 * 1024;
 const STDERR_LINE_BYTES = 64 * 1024;
 
 /** Starts a server and talks to it over its standard streams. */
@@ -34,5 +35,5 @@ export function connectStdio(program: Program, events: TransportEvents): Transpo
     messages.end();
     close();
   });
-  return { send: (message) => writer.send(message), close };
+  return { send: (message) => writer.send(message), isFull: () => child.stdin.writableLength > MOST_UNREAD, close };
 }

@@ -8,6 +8,8 @@ export type Caller = Pick<RunContext, "principal" | "secrets">;
 /** Carries JSON-RPC messages, as text, to one running server. */
 export interface Transport {
   send(message: string, caller?: Caller): void;
+  /** On stdio: whether so much waits for the server to read it that no more should. */
+  isFull?(): boolean;
   /** Over HTTP: reads the stream of a legacy server's own messages until it ends, and says whether to try again. */
   listen?(): Promise<boolean>;
   /** Learns the server's tools, and gives those that it can carry calls to. */

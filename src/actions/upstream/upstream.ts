@@ -10,6 +10,7 @@ import { callTool, request } from "./call.ts";
 import { Connection } from "./connection.ts";
 import { handshake, listAll, listTools } from "./handshake.ts";
 import type { Remote } from "./remote.ts";
+import { Silence } from "./silence.ts";
 import { connectStdio } from "./stdio.ts";
 import type { Connect } from "./transport.ts";
 
@@ -19,7 +20,7 @@ const MAX_BACK_OFF_MS = 30_000;
 const RELIST_GAP_MS = 250;
 
 export type Server = (Program | Remote) & {
-  /** How long it may take to start and list its tools. */
+  /** How long it may take to list its tools, at its start or to show that it does not hang. */
   readonly startMs?: number;
 };
 
@@ -128,6 +129,12 @@ export class Upstream {
         this.#stale = true;
         this.#relist();
       },
+      onGivenUp: () => {
+        // A remote server cannot be started again from here.
+        if ("url" in this.#server || this.#ready !== connection || !silence.isFinal()) return;
+        retire("has stopped answering, and is ended");
+        connection.close();
+      },
       onEnd: (reason) => {
         this.#connections.delete(connection);
         retire(reason);
@@ -138,6 +145,7 @@ export class Upstream {
         if (alive) setTimeout(() => this.start().catch(() => {}), Math.max(this.#backOff(), 0) + 1).unref();
       },
     });
+    const silence = new Silence(connection, this.#server.startMs ?? START_MS);
     this.#connections.add(connection);
     return connection;
   }

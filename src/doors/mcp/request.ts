@@ -13,7 +13,7 @@ export function eraOf({ _meta: meta }: JsonObject): Era {
   if (meta === undefined) return "legacy";
   if (!isObject(meta)) throw invalidParams("_meta must be an object.");
   const version = meta[META.version];
-  if (version === undefined) return "legacy";
+  if (version === undefined && meta[META.capabilities] === undefined) return "legacy";
   if (typeof version !== "string") throw invalidParams(`${META.version} in _meta must be a string.`);
   if (version === MODERN_VERSION) {
     if (isObject(meta[META.capabilities])) return "modern";

@@ -31,6 +31,13 @@ test.each([
   ["two methods", changed('"method"', '"method":"ping","method"'), 1, -32600, "repeats a key"],
   ["two names", changed('"name"', '"name":"who","n\\u0061me"'), 1, -32600, "repeats a key"],
   ["two sets of arguments", changed('"name"', '"arguments":{},"name"'), 1, -32600, "repeats a key"],
+  [
+    "modern _meta without its version",
+    withMeta('{"io.modelcontextprotocol/clientCapabilities":{}}'),
+    1,
+    -32602,
+    "protocolVersion",
+  ],
   ["a repeat in _meta", withMeta('{"a":{"b":1,"b":2}}'), 1, -32600, "repeats a key"],
   ["a repeat beside a long number", withMeta('{"a":1,"a":9007199254740993}'), 1, -32600, "repeats a key"],
   ["a key in another case", changed('"method"', '"Method":"ping","method"'), 1, -32600, "takes only"],
