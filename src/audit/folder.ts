@@ -30,6 +30,8 @@ export class FileSeries {
   readonly #options: FolderOptions;
   readonly #digest: Digest;
   readonly #writer = randomBytes(4).toString("hex");
+  /** What the clock read when `performance.now()` was zero. */
+  readonly #origin = Date.now() - performance.now();
   #parts = 0;
   #file: LogFile | undefined;
   #previous: Previous | undefined;
@@ -70,7 +72,7 @@ export class FileSeries {
     const time = Date.now();
     if (Math.abs(time - this.#lookedAt) < SETTLE_MS) return false;
     // Only whole files expire, so a quiet process that runs for months must move on now and then.
-    if (file.isRemoved() || (keepMs !== undefined && time - file.created > DAY_MS)) return true;
+    if (file.isRemoved() || (keepMs !== undefined && Math.abs(time - file.created) > DAY_MS)) return true;
     this.#lookedAt = time;
     return false;
   }
@@ -88,7 +90,8 @@ export class FileSeries {
   /** A removal is in the log before it happens, which is how a check tells it from tampering. */
   #begin(file: LogFile, time: string): void {
     const { folder, key, keepMs } = this.#options;
-    const before = Date.now() - (keepMs ?? 0);
+    // A clock that jumps ahead must not make the whole log look old.
+    const before = Math.min(Date.now(), this.#origin + performance.now()) - (keepMs ?? 0);
     const old = keepMs === undefined ? [] : oldFiles(folder, before);
     const members = encodeEdge({
       time,

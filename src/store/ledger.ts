@@ -5,6 +5,8 @@ export interface Ledger {
   used(charge: Charge): number;
   /** How long until `amount` of what is counted has left the window. */
   waitToFree(charge: Charge, amount: number): number;
+  /** Counts what is dated ahead of the clock as spent now. */
+  redate(charge: Charge): void;
   spend(charge: Charge): void;
   doubted(call: string): boolean;
   approvalOf(call: string): { readonly question: Question; readonly granted: boolean | undefined } | undefined;
@@ -21,7 +23,7 @@ export function admit(ledger: Ledger, { call, charges, question, dryRun }: Admit
     const used = ledger.used(charge);
     const over = used + charge.amount - charge.max;
     if (over <= 0) continue;
-    const waitMs = charge.amount > charge.max ? Number.POSITIVE_INFINITY : ledger.waitToFree(charge, over);
+    const waitMs = charge.amount > charge.max ? Number.POSITIVE_INFINITY : waitFor(ledger, charge, over, dryRun);
     if (!limited || waitMs > limited.waitMs) limited = { verdict: "limited", charge: index, used, waitMs };
   }
   if (limited) return limited;
@@ -41,4 +43,11 @@ export function admit(ledger: Ledger, { call, charges, question, dryRun }: Admit
     for (const charge of charges) if (charge.amount > 0) ledger.spend(charge);
   }
   return approval ? { verdict: "admitted", approval: approval.question.id } : { verdict: "admitted" };
+}
+
+/** A clock that was ahead and has been put right holds a limit shut for one window, not until it catches up. */
+function waitFor(ledger: Ledger, charge: Charge, amount: number, dryRun: boolean | undefined): number {
+  const waitMs = ledger.waitToFree(charge, amount);
+  if (waitMs > charge.windowMs && !dryRun) ledger.redate(charge);
+  return Math.min(waitMs, charge.windowMs);
 }

@@ -6,7 +6,7 @@ const SWEEP_MS = 60_000;
 /** What one limit has counted, oldest first from `head`. */
 interface Window {
   /** `upto` is the running total, with this spend. */
-  spends: { readonly expires: number; readonly upto: number }[];
+  spends: { expires: number; readonly upto: number }[];
   head: number;
   /** The running total before `head`. */
   start: number;
@@ -129,6 +129,9 @@ export class MemoryStore implements Store {
         }
         return (spends[low]?.expires ?? now) - now;
       },
+      redate(charge) {
+        for (const spend of windowOf(charge).spends) spend.expires = Math.min(spend.expires, now + charge.windowMs);
+      },
       spend(charge) {
         const window = windowOf(charge);
         if (window.start + totalOf(window) + charge.amount > Number.MAX_SAFE_INTEGER) compact(window);
@@ -166,8 +169,10 @@ export class MemoryStore implements Store {
     this.#sweptAt = now;
     drop(this.#windows, (window) => totalOf(slide(window, now)) === 0);
     drop(this.#doubts, (expires) => expires <= now);
-    drop(this.#byId, ({ expires }) => expires <= now);
-    drop(this.#approvals, (calls) => drop(calls, ({ expires }) => expires <= now));
+    const isVoid = ({ expires }: Approval): boolean =>
+      expires <= now || expires > now + BOUNDS.approvalMs + BOUNDS.aheadMs;
+    drop(this.#byId, isVoid);
+    drop(this.#approvals, (calls) => drop(calls, isVoid));
     drop(this.#conversations, (all) =>
       drop(all, ({ mark, origins, expires }) => {
         if (expires <= now) origins.clear();

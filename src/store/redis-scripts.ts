@@ -57,6 +57,17 @@ local function waitToFree(window, amount)
   return spendAt(window.name, from).expires - now
 end
 
+local function waitFor(window, charge, amount)
+  local wait, latest = waitToFree(window, amount), now + charge.windowMs
+  if wait > charge.windowMs and not input.dryRun then
+    for _, member in ipairs(redis.call('ZRANGEBYSCORE', window.name, '(' .. whole(latest), '+inf')) do
+      redis.call('ZADD', window.name, whole(latest), member)
+    end
+    keep(window.name, latest)
+  end
+  return math.min(wait, charge.windowMs)
+end
+
 local function spend(window, charge)
   local last, amount = window.last, charge.amount
   local low = last.low + amount % HIGH
@@ -73,10 +84,11 @@ end
 
 const REQUESTS = `
 local EXPIRED = whole(now * 1000 + 999)
+local AHEAD = now + ${BOUNDS.approvalMs + BOUNDS.aheadMs}
 
 local function requestOf(id)
   local found = redis.call('HMGET', key('request', id), 'call', 'principal', 'body', 'created', 'expires', 'answer')
-  if not live(found[5]) then return nil end
+  if not live(found[5]) or tonumber(found[5]) > AHEAD then return nil end
   return {id = id, call = found[1], principal = found[2], body = found[3], created = found[4], answer = found[6]}
 end
 
@@ -94,6 +106,7 @@ local function ask(call, question)
   local expires = write(id, call, 'call', call, 'principal', principal, 'body', question.body, 'created', whole(now))
   for _, name in ipairs({key('waiting'), key('waiting', principal)}) do
     redis.call('ZREMRANGEBYSCORE', name, '-inf', EXPIRED)
+    redis.call('ZREMRANGEBYSCORE', name, '(' .. whole(AHEAD * 1000), '+inf')
     -- The microseconds keep the requests of one millisecond in order.
     local score = math.max(expires * 1000, highest(name) + 1)
     redis.call('ZADD', name, whole(score), id)
@@ -111,7 +124,7 @@ for index, charge in ipairs(input.charges) do
   windows[index] = window
   local over = charge.amount - (charge.max - window.used)
   if over > 0 then
-    local wait = charge.amount > charge.max and math.huge or waitToFree(window, over)
+    local wait = charge.amount > charge.max and math.huge or waitFor(window, charge, over)
     if wait > longest then
       limited = {'limited', whole(index - 1), whole(window.used), wait == math.huge and 'Infinity' or whole(wait)}
       longest = wait
@@ -124,7 +137,7 @@ if not question and live(redis.call('GET', key('doubt', call))) then return {'do
 local id = question and redis.call('GET', key('call', call))
 local request = id and requestOf(id)
 if question and not request then
-  local waiting = redis.call('ZCOUNT', key('waiting', question.principal), '(' .. EXPIRED, '+inf')
+  local waiting = redis.call('ZCOUNT', key('waiting', question.principal), '(' .. EXPIRED, whole(AHEAD * 1000))
   if waiting >= ${BOUNDS.pending} then return {'crowded'} end
   if not input.dryRun then ask(call, question) end
   request = question

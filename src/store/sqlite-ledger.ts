@@ -38,6 +38,9 @@ export function sqliteLedger(sql: Sql, now: number): Ledger {
       const [expires = now] = sql.row<[number]>(query, key, (startOf(key) ?? 0) + amount) ?? [];
       return expires - now;
     },
+    redate({ key, windowMs }) {
+      sql.run("update spends set expires = min(expires, ?) where key = ?", now + windowMs, key);
+    },
     spend({ key, amount, windowMs }) {
       let [upto, latest] = newest(key);
       // A window that never empties would carry its total past the integers that are exact.

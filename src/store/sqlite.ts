@@ -127,6 +127,7 @@ export class SqliteStore implements Store {
         for (const table of ["spends", "approvals", "doubts", "places"]) {
           sql.run(`delete from ${table} where expires <= ?`, now);
         }
+        sql.run("delete from approvals where expires > ?", now + BOUNDS.approvalMs + BOUNDS.aheadMs);
       }
       return work(sql, now);
     });

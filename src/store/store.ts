@@ -4,6 +4,8 @@ const HOUR_MS = 3_600_000;
 export const BOUNDS = {
   /** A request waits this long, and an answer lasts this long from when it was given. */
   approvalMs: HOUR_MS,
+  /** A request or an answer dated further ahead than this is void: the clock went back, so its age is unknown. */
+  aheadMs: 60_000,
   /** Requests that may wait for one principal. */
   pending: 100,
   /** How long a write whose outcome is unknown makes its repeat ask. */

@@ -19,9 +19,9 @@ async function verified(options = {}) {
 }
 
 function fakeClock() {
-  vi.useFakeTimers({ toFake: ["Date"] });
+  vi.useFakeTimers({ toFake: ["Date", "performance"] });
   onTestFinished(() => vi.useRealTimers());
-  return (ms) => vi.setSystemTime(Date.now() + ms);
+  return (ms) => vi.advanceTimersByTime(ms);
 }
 
 test.each([

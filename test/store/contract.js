@@ -224,7 +224,30 @@ export function expiryContract(open) {
     await spend({ max: 2 });
     pass(-HOUR / 2);
     await spend({ max: 2 });
-    expect(await spend({ max: 2 })).toMatchObject({ verdict: "limited", used: 2, waitMs: 1.5 * HOUR });
+    expect(await spend({ max: 2 })).toMatchObject({ verdict: "limited", used: 2, waitMs: HOUR });
+  });
+
+  test("holds a limit for one window after a clock that was far ahead is put right", async () => {
+    const { spend, pass } = await clocked();
+    pass(9000 * HOUR);
+    await spend({ max: 1 });
+    pass(-9000 * HOUR);
+    expect(await spend({ max: 1 })).toMatchObject({ verdict: "limited", waitMs: HOUR });
+    pass(HOUR - 1);
+    expect(await spend({ max: 1 })).toMatchObject({ verdict: "limited", waitMs: 1 });
+    pass(1);
+    expect(await spend({ max: 1 })).toEqual(ADMITTED);
+  });
+
+  test.each([
+    [1000, "admitted"],
+    [HOUR, "pending"],
+  ])("when the clock goes back by %i ms, a granted call is %s", async (ms, verdict) => {
+    const { store, ask, pass } = await clocked();
+    await ask("c", "q");
+    await store.decide("q", true);
+    pass(-ms);
+    expect(await ask("c", "again")).toMatchObject({ verdict });
   });
 
   test("stays exact when a window of large amounts never empties", async () => {
