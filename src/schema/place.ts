@@ -40,19 +40,14 @@ export function takesJsonText(schema: Schema): boolean {
   return found;
 }
 
-/** The keys that the unions among `parts` declare, and whether every branch refuses the keys that it does not. */
-function branchesIn(
-  root: JsonObject,
-  parts: readonly JsonObject[],
-): { properties: Map<string, Schema[]>; sealed: boolean } {
+/** The keys that the unions among `parts` declare, if every branch refuses the keys that it does not. */
+function branchKeys(root: JsonObject, parts: readonly JsonObject[]): Set<string> {
   const whole = { allOf: parts.filter((part) => part.anyOf ?? part.oneOf ?? part.unevaluatedProperties === false) };
-  const properties = new Map<string, Schema[]>();
-  for (const node of nodesOf(root, whole))
-    for (const [key, child] of named(node.properties)) properties.set(key, [...(properties.get(key) ?? []), child]);
   const seals = (node: JsonObject): boolean =>
     !typesOf(node).includes("object") ||
     (!node.patternProperties && (node.additionalProperties ?? node.unevaluatedProperties) === false);
-  return { properties, sealed: holds(root, seals)(whole) };
+  const nodes = holds(root, seals)(whole) ? nodesOf(root, whole) : [];
+  return new Set(nodes.flatMap((node) => named(node.properties).map(([key]) => key)));
 }
 
 /** The place of the arguments as a whole. */
@@ -104,17 +99,11 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     const tuple = parts.reduce((most, part) => Math.max(most, listed(part.prefixItems).length), 0);
     const closed = !hasPatterns && parts.some((part) => part.additionalProperties === false);
     let other: Place | undefined;
-    const branches = lazy(() => branchesIn(root, parts));
-
-    /** A client that must send every key of a union sends null for those of the branches that it does not mean. */
-    function isOtherBranches(key: string): boolean {
-      const { properties, sealed } = branches();
-      const schemas = properties.get(key);
-      if (!schemas || !sealed || hasPatterns || required.has(key)) return false;
-      // While a branch that takes the null may still be chosen, it is a value.
-      return settle === undefined || !schemas.some((schema) => passes(schema, null));
-    }
+    const ofBranches = lazy(() => branchKeys(root, parts));
     const settle = settler(parts, settled);
+    // A client that must send every key of a union sends null for those of the branches that it does not mean.
+    const isOtherBranches = (key: string): boolean =>
+      !settle && !hasPatterns && !required.has(key) && ofBranches().has(key);
 
     return {
       jsonText: parts.some((part) => optsIn(part) || unionOptsIn(part.anyOf) || unionOptsIn(part.oneOf)),
@@ -176,7 +165,16 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
   function meant(branches: readonly Branch[], value: Json): Schema {
     const candidates = admitting(branches, value);
     const passing = candidates.length === 1 ? candidates[0] : candidates.find(({ schema }) => passes(schema, value));
-    return (passing ?? likeliest(candidates, value)[0])?.schema ?? true;
+    return (passing ?? passingWithoutNulls(candidates, value) ?? likeliest(candidates, value)[0])?.schema ?? true;
+  }
+
+  function passingWithoutNulls(candidates: readonly Branch[], value: Json): Branch | undefined {
+    if (!isObject(value) || !Object.values(value).includes(null)) return undefined;
+    return candidates.find(({ schema }) => {
+      const required = conjuncts(root, [schema]).flatMap((part) => names(part.required));
+      const kept = Object.entries(value).filter(([key, member]) => member !== null || required.includes(key));
+      return passes(schema, Object.fromEntries(kept));
+    });
   }
 
   return describe(conjuncts(root, [root]), 0);

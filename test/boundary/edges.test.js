@@ -58,7 +58,7 @@ describe("a call never throws", () => {
   });
 
   test("a result whose then throws", async () => {
-    const { chat } = open(tool({ run: () => Object.fromEntries([["then", throwing]]) }));
+    const { chat } = open(tool({ run: () => new Proxy({}, { has: () => true, get: () => throwing }) }));
     expect(verdict(await chat.call("t", { n: 1 }))).toBe("tool_failed");
   });
 
@@ -169,6 +169,7 @@ describe("null for another branch's key", () => {
     [z.discriminatedUnion("k", [a, b]), { k: "a", x: 1, y: null }, { k: "a", x: 1 }],
     [z.discriminatedUnion("k", [a, b]), { k: "b", x: null, y: null }, { k: "b", y: null }],
     [z.discriminatedUnion("k", [a, b]), { k: "a", x: 1, z: null }, ["z:unknown_key"]],
+    [z.discriminatedUnion("k", [a, b]), { k: "a", x: null }, ["x:wrong_type"]],
     [untagged, { x: 1, y: null }, { x: 1 }],
     [withMap, { v: { y: null } }, { v: { y: null } }],
   ])("is that key left out, where it can mean nothing else %#", async (input, args, expected) => {
