@@ -1,10 +1,15 @@
-import type { AuditRecord, CloseRecord, OpenRecord, OutcomeRecord } from "./record.ts";
+import { isObject } from "../schema/json.ts";
+import type { AuditRecord, CloseRecord, DecisionRecord, OpenRecord, OutcomeRecord } from "./record.ts";
 
 /** A call with its outcome, if the log has one, or a record that belongs to no call. */
 export interface Row {
   readonly record: Exclude<AuditRecord, OpenRecord | CloseRecord>;
   outcome?: OutcomeRecord;
 }
+
+/** Who made a call; empty if it had no principal. */
+export const principalId = ({ principal }: DecisionRecord): string =>
+  isObject(principal) && typeof principal.id === "string" ? principal.id : "";
 
 /** How many rows may wait behind a call whose outcome has not come. */
 const WINDOW = 2000;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 /** Told how many of the log's bytes have been read so far. */
 export type OnBytes = (done: number, total: number) => void;
 
-export interface Lines {
+interface Lines {
   readonly lines: readonly string[];
   /** False for a file's last line when no line break follows it. */
   readonly ended: boolean;

@@ -28,7 +28,7 @@ export interface Decider {
   readonly channel?: string | undefined;
 }
 
-export interface Asking {
+interface Asking {
   /** Aborted when the call no longer waits for this answer. */
   readonly signal: AbortSignal;
   /** Known only to the boundary and whoever was asked, never to the model. It proves that an answer was asked for. */

@@ -4,7 +4,7 @@ import type { Chat } from "./chat.ts";
 import { read } from "./read.ts";
 import { Refusal, type Rejection } from "./rejection.ts";
 
-export interface StageVerdict {
+interface StageVerdict {
   readonly stage: string;
   readonly verdict: "passed" | "refused" | "not reached";
   /** For the operator. It may say more than the model would be told. */

@@ -3,18 +3,21 @@ import type { Issue, IssueCode } from "../schema/issue.ts";
 import type { Json } from "../schema/json.ts";
 import { cut, reveal } from "../schema/visible.ts";
 
-export type RejectionCode =
-  | "invalid_arguments"
-  | "unknown_tool"
-  | "retries_exhausted"
-  | "denied"
-  | "approval_required"
-  | "limit_exceeded"
-  | "tool_changed"
-  | "unavailable"
-  | "timeout"
-  | "tool_failed"
-  | "output_blocked";
+export const REJECTION_CODES = [
+  "invalid_arguments",
+  "unknown_tool",
+  "retries_exhausted",
+  "denied",
+  "approval_required",
+  "limit_exceeded",
+  "tool_changed",
+  "unavailable",
+  "timeout",
+  "tool_failed",
+  "output_blocked",
+] as const;
+
+export type RejectionCode = (typeof REJECTION_CODES)[number];
 
 export interface Detail {
   /** The argument at fault, as in `edits[0].oldText`. Empty for the arguments as a whole. */

@@ -10,7 +10,7 @@ export type LimitRule<Field extends string = string> =
   | { readonly sum: Field; readonly max: number; readonly per: string };
 
 /** Where a value may come from: what the person typed, or a place in an earlier result (`get_orders:[].id`). */
-export type OriginSource = "user" | `${string}:${string}`;
+type OriginSource = "user" | `${string}:${string}`;
 
 export type AfterUntrustedRule<Field extends string = string> =
   "ask" | "allow" | "deny" | { readonly origin: { readonly [Name in Field]?: readonly OriginSource[] } };

@@ -13,7 +13,7 @@ import { McpResult, resultText } from "./result.ts";
 const STACK_FRAME = /\n[ \t]+(at \S.*[):\d]|File ".*", line \d+.*)(?=\r?\n|$)/g;
 
 /** Takes secrets out of a text, and shows what would hide from a person in an untrusted one. */
-export function screenText(text: string, { trusted }: Output, redactor: Redactor): string {
+function screenText(text: string, { trusted }: Output, redactor: Redactor): string {
   const safe = redactor.redact(text);
   return trusted ? safe : reveal(safe);
 }

@@ -1,7 +1,6 @@
-import type { Row } from "../audit/calls.ts";
-import type { DecisionRecord } from "../audit/record.ts";
+import { principalId, type Row } from "../audit/calls.ts";
+import { REJECTION_CODES } from "../boundary/rejection.ts";
 import { parseDuration } from "../schema/duration.ts";
-import { isObject } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 
 export interface Filters {
@@ -12,28 +11,7 @@ export interface Filters {
   readonly since?: string | undefined;
 }
 
-const VERDICTS = [
-  "allowed",
-  "refused",
-  "ok",
-  "invalid_arguments",
-  "unknown_tool",
-  "retries_exhausted",
-  "denied",
-  "approval_required",
-  "limit_exceeded",
-  "tool_changed",
-  "unavailable",
-  "timeout",
-  "tool_failed",
-  "output_blocked",
-];
-
-export function principalId({ principal }: DecisionRecord): string {
-  const id = isObject(principal) ? principal.id : undefined;
-  if (id === undefined) return "-";
-  return typeof id === "string" ? id : JSON.stringify(id);
-}
+const VERDICTS = ["allowed", "refused", "ok", ...REJECTION_CODES];
 
 /** The test that a row must pass for every filter that is given. */
 export function rowFilter({ tool, principal, verdict, call, since }: Filters): (row: Row) => boolean {
@@ -45,7 +23,7 @@ export function rowFilter({ tool, principal, verdict, call, since }: Filters): (
     record.time >= from &&
     (tool === undefined || ("tool" in record && record.tool === tool)) &&
     (call === undefined || ("call" in record && record.call === call)) &&
-    (principal === undefined || (record.type === "decision" && principalId(record) === principal)) &&
+    (principal === undefined || (record.type === "decision" && (principalId(record) || "-") === principal)) &&
     (verdict === undefined ||
       (record.type === "decision" &&
         (verdict === "refused" ? record.verdict !== "allowed" : [record.verdict, outcome?.outcome].includes(verdict))));

@@ -1,7 +1,6 @@
-import type { Row } from "../audit/calls.ts";
+import { principalId, type Row } from "../audit/calls.ts";
 import type { DecisionRecord, OutcomeRecord } from "../audit/record.ts";
 import { cut, visible } from "../schema/visible.ts";
-import { principalId } from "./audit-filter.ts";
 
 /** A row on one line. Long values are cut unless `whole`. */
 export function describeRow({ record, outcome }: Row, whole: boolean): string {
@@ -11,7 +10,7 @@ export function describeRow({ record, outcome }: Row, whole: boolean): string {
     case "decision": {
       // What the caller chose comes after the verdict, and is quoted if it could pass for another column.
       const result = record.verdict === "allowed" ? ending(outcome) : record.verdict;
-      columns.push(record.call, word(short(principalId(record), 64)), String(result).padEnd(17));
+      columns.push(record.call, word(short(principalId(record) || "-", 64)), String(result).padEnd(17));
       columns.push(`${word(short(record.tool, 64))} ${short(sent(record), 160)}${omitted(record)}`);
       const reason = outcome?.reason ?? because(record);
       if (reason) columns.push(`# ${short(reason, 200)}`);

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
 import type { Server } from "../actions/upstream/upstream.ts";
 import { review, subjectsOf, type Target } from "../lint/lint.ts";
@@ -6,6 +5,7 @@ import { toSarif } from "../lint/sarif.ts";
 import { savedTargets } from "../lint/saved.ts";
 import { forPerson } from "../lint/terminal.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
+import { IDENTITY } from "../wire/protocol.ts";
 import { printJson, printText } from "./print.ts";
 
 interface Flags {
@@ -17,8 +17,6 @@ interface Flags {
   readonly offline?: boolean;
   readonly silence?: string;
 }
-
-const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
 
 /** `toolbound lint [SOURCE…] [-- COMMAND…]`: reviews saved lists, a live server, or what `--config` declares. */
 export async function run(operands: string[], flags: Flags): Promise<number> {
@@ -33,7 +31,7 @@ export async function run(operands: string[], flags: Flags): Promise<number> {
     files.length > 0 || command
       ? review(await targetsIn(files, command), silences)
       : await (await import("./lint-config.ts")).reviewConfig(flags, silences);
-  if (flags.sarif) printJson(toSarif(report.findings, version));
+  if (flags.sarif) printJson(toSarif(report.findings, IDENTITY.version));
   else if (flags.json) printJson(report);
   else printText(forPerson(report, flags.all));
   return report.findings.some(({ severity }) => flags.strict || severity === "error") ? 1 : 0;

@@ -1,14 +1,12 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../schema/setup-error.ts";
+import { IDENTITY } from "../wire/protocol.ts";
 import { forTerminal } from "./print.ts";
-
-const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
 
 const program = new Command("toolbound")
   .description("A strict boundary between an AI agent and its tools.")
-  .version(version)
+  .version(IDENTITY.version)
   .option("--config <file>", "a policy, or a module that exports options for createBoundary", "toolbound.yaml")
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
@@ -107,7 +105,7 @@ command(
   program
     .command("lint")
     .description("review the policy's tools, saved tool lists, or a live server")
-    .argument("[source...]", "saved tool lists (- is standard input), or a server's command after --")
+    .argument("[source...]", "saved tool lists (- is standard input), a server's URL, or its command after --")
     .option("--strict", "exit 1 on warnings too")
     .option("--offline", "start no server: take upstream definitions from the lock file")
     .option("--all", "list every finding, however many")

@@ -1,8 +1,9 @@
+import { principalId } from "../audit/calls.ts";
 import type { OutcomeRecord } from "../audit/record.ts";
 import type { CallsView } from "./api.ts";
 import { BackwardReader, type Found } from "./backward.ts";
 import { Tally } from "./tally.ts";
-import { type Call, callView, groupOf, keyOf, statusOf, whoOf } from "./views.ts";
+import { type Call, callView, groupOf, keyOf, statusOf } from "./views.ts";
 
 /** An empty one lets every call through. */
 export interface Filters {
@@ -100,7 +101,15 @@ export class Search {
     if (status && groupOf(call) !== status && statusOf(call) !== status) return false;
     if (!this.#text) return true;
     const { unreadable = JSON.stringify(record.arguments), reason = outcome?.reason } = record;
-    const texts = [record.tool, whoOf(record), record.call, record.conversation, record.approval, unreadable, reason];
+    const texts = [
+      record.tool,
+      principalId(record),
+      record.call,
+      record.conversation,
+      record.approval,
+      unreadable,
+      reason,
+    ];
     return texts.join("\n").toLowerCase().includes(this.#text);
   }
 }

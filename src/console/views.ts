@@ -1,3 +1,4 @@
+import { principalId } from "../audit/calls.ts";
 import type { DecisionRecord, OutcomeRecord } from "../audit/record.ts";
 import type { ApprovalRequest } from "../boundary/approvals.ts";
 import { parseExact, writeJson } from "../schema/exact.ts";
@@ -23,9 +24,6 @@ export function groupOf({ record: { verdict }, outcome }: Call): Group {
 }
 
 export const statusOf = ({ record, outcome }: Call): string => outcome?.outcome ?? record.verdict;
-
-export const whoOf = ({ principal }: DecisionRecord): string =>
-  isObject(principal) && typeof principal.id === "string" ? principal.id : "";
 
 const argumentsOf = (args: object): Argument[] =>
   Object.entries(args).map(([name, value]) => [
@@ -62,7 +60,7 @@ export function callView(call: Call): CallView {
     id: record.call,
     time: record.time,
     tool: record.tool,
-    who: whoOf(record),
+    who: principalId(record),
     group: groupOf(call),
     status: statusOf(call),
     ms: outcome?.ms,

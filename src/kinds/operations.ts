@@ -1,8 +1,9 @@
 import { ITEMS } from "../schema/field-path.ts";
 import { type Field, fields } from "../schema/fields.ts";
-import { holds, nodesOf, schemasIn, typesOf } from "../schema/holds.ts";
+import { holds, nodesOf, typesOf } from "../schema/holds.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
 import { visible } from "../schema/visible.ts";
+import { schemasIn } from "../schema/walk.ts";
 import { patternFlaw } from "./closed-pattern.ts";
 import { closesStrings, listsValues } from "./closed-value.ts";
 import { kindOf } from "./kind.ts";

@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import type { AST } from "@eslint-community/regexpp";
 import { type Atom, widestRangesOf } from "../schema/pattern-ranges.ts";
+import { patternTree } from "../schema/pattern-tree.ts";
 
 /**
  * Reads a value one character at a time. `free` says that the caller chose the character, from a class or a repeat,
@@ -10,23 +10,10 @@ export type Reader = (state: string, character: string, free: boolean) => string
 
 const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
 
-let regexpp: typeof import("@eslint-community/regexpp") | undefined;
-
 /** The syntax tree of a pattern, or undefined if it has none. */
 export function parsePattern(source: string): AST.Pattern | undefined {
-  // The walks below recurse as deep as the groups nest.
-  if (source.split("(").length > 256) return undefined;
-  regexpp ??= createRequire(import.meta.url)("@eslint-community/regexpp");
-  for (const unicode of [true, false]) {
-    try {
-      return (
-        regexpp && new regexpp.RegExpParser({ ecmaVersion: 2024 }).parsePattern(source, 0, source.length, { unicode })
-      );
-    } catch {
-      // Many real patterns escape characters that need no escape, which only the older syntax allows.
-    }
-  }
-  return undefined;
+  // Many real patterns escape characters that need no escape, which only the older syntax allows.
+  return patternTree(source, true) ?? patternTree(source, false);
 }
 
 /** Every node of a pattern that consumes text, and every assertion; what a lookaround holds is left out. */

@@ -2,7 +2,7 @@ import type { Field } from "../schema/fields.ts";
 import type { JsonObject } from "../schema/json.ts";
 import type { Subject } from "./subject.ts";
 
-export type Severity = "error" | "warning";
+type Severity = "error" | "warning";
 
 /** Where something is written. Lines and columns start at 1. */
 export interface Position {

@@ -24,7 +24,7 @@ export type Judge = (before: Setting, after: Setting, name: string) => Finding[]
 
 const MOST_SHOWN = 100;
 
-export const shown = (value: Json): string => cut(canonical(value), MOST_SHOWN);
+const shown = (value: Json): string => cut(canonical(value), MOST_SHOWN);
 
 /** Long values are shown from a little before the place where they part. */
 export function told(before: Setting, after: Setting, name: string): string {
@@ -66,7 +66,7 @@ export const protection: Judge = ranked((setting) => (setting ? 0 : 1));
 export const itemsOf = (setting: Setting): Json[] =>
   setting === undefined ? [] : Array.isArray(setting) ? setting : [setting];
 
-export function lacking(items: readonly Json[], others: readonly Json[]): Json[] {
+function lacking(items: readonly Json[], others: readonly Json[]): Json[] {
   const known = new Set(others.map(canonical));
   return items.filter((item) => !known.has(canonical(item)));
 }

@@ -11,7 +11,7 @@ import { EMPTY, lockFileOf, readLock, updateLock } from "./file.ts";
 import { pinnedIn } from "./pins.ts";
 import { type Snapshot, snapshotOf } from "./snapshot.ts";
 
-export type { Change, Verdict } from "./change.ts";
+export type { Change } from "./change.ts";
 
 export interface LockOptions {
   /** When `config` is a module: its default export. It is left open. */

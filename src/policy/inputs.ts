@@ -21,7 +21,7 @@ export const ALL_KIND_OPTIONS: JsonObject = Object.fromEntries(
     .reverse(),
 );
 
-export type LocalKind = Extract<KindSpec, { kind: "path" | "fileId" }>;
+type LocalKind = Extract<KindSpec, { kind: "path" | "fileId" }>;
 
 /** Values that name a file under a folder, and so are passed on as its real path. */
 export interface Located {

@@ -16,7 +16,7 @@ export interface Surroundings {
 }
 
 /** One entry of `set`. */
-export interface Setting {
+interface Setting {
   readonly name: string;
   readonly value: Json;
   readonly at: Path;

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, own, setOwn } from "./json.ts";
-import { ARRAY, OBJECT, typesOf } from "./keywords/types.ts";
+import { ARRAY, OBJECT, typeBitsOf } from "./keywords/types.ts";
 import { namer } from "./references.ts";
 import { SetupError } from "./setup-error.ts";
 import {
@@ -71,7 +71,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
   /** A definition is written once for each way in which it is closed. */
   function refer(ref: string, beside: readonly JsonObject[], duty: Duty): string {
     const target = resolveRef(root, ref);
-    const scalar = isObject(target) && !(typesOf(target) & (OBJECT | ARRAY));
+    const scalar = isObject(target) && !(typeBitsOf(target) & (OBJECT | ARRAY));
     if (scalar && (duty !== "keep" || beside.length > 0)) return refer(ref, NONE, "keep");
     for (const part of beside) if (!ids.has(part)) ids.set(part, ids.size);
     const key = `${ref} ${duty} ${beside.map((part) => ids.get(part)).sort()}`;
@@ -84,7 +84,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
   }
 
   function chooseSeal(schema: JsonObject, parts: JsonObject[], beside: readonly JsonObject[], duty: Duty): Seal {
-    if (duty === "part" || duty === "keep" || !(typesOf(schema) & OBJECT)) return "nowhere";
+    if (duty === "part" || duty === "keep" || !(typeBitsOf(schema) & OBJECT)) return "nowhere";
     const inPlace = parts.length > 1 ? Object.keys(schema).filter((keyword) => IN_PLACE.has(keyword)) : [];
     if (inPlace.length === 1 && !describesKeys(schema)) {
       if (schema.$ref) return "$ref";

@@ -1,8 +1,8 @@
 import { type FieldPath, formatPath, ITEMS, VALUES } from "./field-path.ts";
-import { ownParts, schemasIn, typesOf, unions } from "./holds.ts";
+import { typesOf } from "./holds.ts";
 import { isObject, type Json, type JsonObject, LIMITS } from "./json.ts";
 import { SetupError } from "./setup-error.ts";
-import { named, type Schema } from "./walk.ts";
+import { named, ownParts, type Schema, schemasIn, unions } from "./walk.ts";
 
 /** One place in a tool's arguments. */
 export interface Field {

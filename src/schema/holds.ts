@@ -1,20 +1,5 @@
-import { isObject, type Json, type JsonObject } from "./json.ts";
-import { isSchema, resolveRef, type Schema } from "./walk.ts";
-
-/** The schemas in a keyword's setting, be it one schema or a list. */
-export function schemasIn(setting: Json | undefined): Schema[] {
-  return (Array.isArray(setting) ? setting : [setting]).filter(isSchema);
-}
-
-/** The schemas that a value must meet as well as `node`: its reference, then its `allOf`. */
-export function ownParts(root: JsonObject, node: JsonObject): Schema[] {
-  return [...(typeof node.$ref === "string" ? [resolveRef(root, node.$ref)] : []), ...schemasIn(node.allOf)];
-}
-
-/** The unions on `node`, each as its list of branches. */
-export function unions(node: JsonObject): Schema[][] {
-  return [node.anyOf, node.oneOf].filter(Array.isArray).map(schemasIn);
-}
+import { isObject, type JsonObject } from "./json.ts";
+import { ownParts, type Schema, unions } from "./walk.ts";
 
 /** The types that a node's own `type` keyword admits; all of them if it has none. */
 export function typesOf(node: JsonObject): string[] {

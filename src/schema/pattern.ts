@@ -1,16 +1,14 @@
-import { createRequire } from "node:module";
-import type * as Regexpp from "@eslint-community/regexpp";
+import type { AST } from "@eslint-community/regexpp";
 import { LIMITS } from "./json.ts";
 import { worstSteps } from "./pattern-cost.ts";
 import { interruptible, metered } from "./pattern-limit.ts";
 import { linearTest } from "./pattern-linear.ts";
+import { patternTree } from "./pattern-tree.ts";
 import { messageOf, SetupError } from "./setup-error.ts";
 
 export { PatternTimeout } from "./pattern-limit.ts";
 
 type Test = (text: string) => boolean;
-
-const require = createRequire(import.meta.url);
 
 /** A native match runs unguarded only when it is proved to stay within this many steps for each character. */
 const STEPS_PER_CHARACTER = 128;
@@ -75,15 +73,8 @@ function chooseEngines(regex: RegExp): Test {
   };
 }
 
-/** Undefined for what the analysis does not cover: great length or depth, or syntax as new as `(?i:…)`. */
-function parse({ source, unicode }: RegExp): Regexpp.AST.Pattern | undefined {
-  if (source.length > LONGEST_ANALYSED || source.split("(").length > 256) return undefined;
-  const { RegExpParser }: typeof Regexpp = require("@eslint-community/regexpp");
-  try {
-    return new RegExpParser({ ecmaVersion: 2024 }).parsePattern(source, 0, source.length, { unicode });
-  } catch {
-    return undefined;
-  }
+function parse({ source, unicode }: RegExp): AST.Pattern | undefined {
+  return source.length > LONGEST_ANALYSED ? undefined : patternTree(source, unicode);
 }
 
 function toRegExp(source: string): RegExp {

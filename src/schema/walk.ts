@@ -42,6 +42,11 @@ export function listed(setting: Json | undefined): Schema[] {
   return Array.isArray(setting) ? setting.filter(isSchema) : [];
 }
 
+/** The subschemas of a keyword that may hold one or a list. */
+export function schemasIn(setting: Json | undefined): Schema[] {
+  return isSchema(setting) ? [setting] : listed(setting);
+}
+
 /** The subschemas of a keyword such as `properties`, with their names; none if it is absent. */
 export function named(setting: Json | undefined): [string, Schema][] {
   const entries: [string, Schema][] = [];
@@ -112,6 +117,17 @@ export function forEachSubschema(
   }
 }
 
+/** The schemas that a value must meet as well as `node`: its reference, then its `allOf`. */
+export function ownParts(root: JsonObject, node: JsonObject): Schema[] {
+  const parts = listed(node.allOf);
+  return typeof node.$ref === "string" ? [resolveRef(root, node.$ref), ...parts] : parts;
+}
+
+/** The unions on `node`, each as its list of branches. */
+export function unions(node: JsonObject): Schema[][] {
+  return [node.anyOf, node.oneOf].filter(Array.isArray).map(listed);
+}
+
 /**
  * The given schemas and all that they bring in through `allOf` and `$ref`, each once: what certainly applies to a value.
  * @example conjuncts(root, [schema]).flatMap((part) => names(part.required))
@@ -121,9 +137,7 @@ export function conjuncts(root: JsonObject, schemas: readonly Schema[]): JsonObj
   if (schemas.length === 1 && isObject(only) && only.$ref === undefined && only.allOf === undefined) return [only];
   const found = new Set(schemas);
   for (const schema of found) {
-    if (typeof schema === "boolean") continue;
-    if (typeof schema.$ref === "string") found.add(resolveRef(root, schema.$ref));
-    for (const part of listed(schema.allOf)) found.add(part);
+    if (typeof schema !== "boolean") for (const part of ownParts(root, schema)) found.add(part);
   }
   return [...found].filter((schema) => typeof schema !== "boolean");
 }

@@ -1,10 +1,10 @@
 import { Recent } from "../boundary/recent.ts";
 import { type KindSpec, kindOf } from "../kinds/kind.ts";
 import { sameJson } from "../schema/fingerprint.ts";
-import { schemasIn, typesOf, unions } from "../schema/holds.ts";
+import { typesOf } from "../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own } from "../schema/json.ts";
 import { compilePattern, PatternTimeout } from "../schema/pattern.ts";
-import { conjuncts, listed, named, names, type Schema } from "../schema/walk.ts";
+import { conjuncts, listed, named, names, type Schema, schemasIn, unions } from "../schema/walk.ts";
 
 /** One way to meet a schema: the nodes that apply once a branch of each union, and one type, have been chosen. */
 export type Form = readonly JsonObject[];

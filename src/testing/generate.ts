@@ -1,7 +1,6 @@
-import { schemasIn } from "../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
-import { listed, named, names } from "../schema/walk.ts";
+import { listed, named, names, schemasIn } from "../schema/walk.ts";
 import { fits } from "./faults.ts";
 import { countsOf, type Form, formsAt, formsOf, keysIn, possible, requiredIn, settings, typeIn } from "./forms.ts";
 import type { Random } from "./random.ts";

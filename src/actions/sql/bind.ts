@@ -7,7 +7,7 @@ import type { Dialect } from "./statement.ts";
 export type SqlValue = Json | undefined | bigint | Date | Uint8Array | readonly SqlValue[];
 
 /** A value as a driver takes it. */
-export type Parameter = string | number | bigint | Buffer | null;
+type Parameter = string | number | bigint | Buffer | null;
 
 export interface Bound {
   readonly text: string;

@@ -4,7 +4,7 @@ import { setOwn } from "../../schema/json.ts";
 export type Row = Record<string, unknown>;
 
 /** The most JSON that a statement's rows may come to. */
-export const MOST_BYTES = 4 * 1024 * 1024;
+const MOST_BYTES = 4 * 1024 * 1024;
 
 const MORE_ROWS = "There are more rows:";
 

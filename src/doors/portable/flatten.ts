@@ -1,8 +1,8 @@
 import { canonical } from "../../schema/fingerprint.ts";
-import { schemasIn, typesOf } from "../../schema/holds.ts";
+import { typesOf } from "../../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
-import { names, type Schema } from "../../schema/walk.ts";
+import { names, type Schema, schemasIn } from "../../schema/walk.ts";
 import { merge } from "./merge.ts";
 import { withNote } from "./notes.ts";
 

@@ -1,7 +1,15 @@
 import { sameJson } from "../../schema/fingerprint.ts";
-import { holds, schemasIn, typesOf } from "../../schema/holds.ts";
+import { holds, typesOf } from "../../schema/holds.ts";
 import { isObject, type JsonObject, LIMITS } from "../../schema/json.ts";
-import { forEachSubschema, IN_PLACE, mapSubschemas, named, resolveRef, type Schema } from "../../schema/walk.ts";
+import {
+  forEachSubschema,
+  IN_PLACE,
+  mapSubschemas,
+  named,
+  resolveRef,
+  type Schema,
+  schemasIn,
+} from "../../schema/walk.ts";
 import { shownKeywords } from "./keywords.ts";
 import { mergeAll } from "./merge.ts";
 import { withNote } from "./notes.ts";

@@ -14,7 +14,7 @@ const SHOWN: ReadonlySet<string> = new Set([
 ]);
 
 /** Whether every provider's regular expressions can read this: no lookaround, back-reference or `\p{…}`. */
-export function isPortablePattern(pattern: string): boolean {
+function isPortablePattern(pattern: string): boolean {
   const tokens = pattern.match(/\\u\{|\\.|\(\?<?[=!]/gs) ?? [];
   if (tokens.some((token) => /^(?:\(|\\[1-9kpP]|\\u\{)/.test(token))) return false;
   try {

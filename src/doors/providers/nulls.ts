@@ -19,7 +19,7 @@ export function hasConditions(schema: Schema): boolean {
   return found;
 }
 
-export function admitsNull(schema: Json | undefined): boolean {
+function admitsNull(schema: Json | undefined): boolean {
   if (!isObject(schema)) return schema !== false;
   const values = valuesOf(schema);
   if (!typesOf(schema).includes("null") || (values.length > 0 && !values.includes(null))) return false;

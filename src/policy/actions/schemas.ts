@@ -26,7 +26,7 @@ export const DATABASE_SCHEMA: JsonObject = record({
   ...SESSION,
 });
 
-export const TARGET = "an argument of kind path or fileId, or a fixed path";
+const TARGET = "an argument of kind path or fileId, or a fixed path";
 
 export const FILE_SCHEMA: JsonObject = about(
   "Reads, lists, tails or writes a file.",

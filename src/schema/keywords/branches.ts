@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, own } from "../json.ts";
 import { conjuncts, listed, named, names, type Schema } from "../walk.ts";
-import { ANY, NUMBER, typeOf, typesOf } from "./types.ts";
+import { ANY, NUMBER, typeBitsOf, typeOf } from "./types.ts";
 import { constantsOf, ValueSet } from "./values.ts";
 
 /** What can be told of a union's branch without running it: enough to see whether a caller meant it. */
@@ -27,7 +27,7 @@ export function branchesOf(root: JsonObject, union: Json | undefined): Branch[] 
     return {
       index,
       schema,
-      types: parts.reduce((types, part) => (refusesAll(part) ? 0 : types & typesOf(part)), schema ? ANY : 0),
+      types: parts.reduce((types, part) => (refusesAll(part) ? 0 : types & typeBitsOf(part)), schema ? ANY : 0),
       constants: parts.map(constantsOf).find(Boolean),
       keys: [...new Set(properties.map(([key]) => key))],
       required: parts.flatMap((part) => names(part.required)),

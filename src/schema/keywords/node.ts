@@ -4,7 +4,7 @@ import { arrayTest } from "./arrays.ts";
 import { objectTest } from "./objects.ts";
 import { numberTest, stringTest } from "./scalars.ts";
 import { all, type Builder, issue, pass, type Test } from "./test.ts";
-import { ANY, ARRAY, NUMBER, OBJECT, STRING, typeOf, typesOf, wrongType } from "./types.ts";
+import { ANY, ARRAY, NUMBER, OBJECT, STRING, typeBitsOf, typeOf, wrongType } from "./types.ts";
 import { unevaluatedItems, unevaluatedProperties } from "./unevaluated.ts";
 import { unionTest } from "./unions.ts";
 import { among, constantsOf, rounded } from "./values.ts";
@@ -28,7 +28,7 @@ const SUBJECTS = new Map(
 
 /** The test of all of one schema's standard keywords. */
 export function nodeTest(schema: JsonObject, builder: Builder): Test {
-  const types = typesOf(schema);
+  const types = typeBitsOf(schema);
   let subjects = 0;
   for (const keyword of Object.keys(schema)) subjects |= SUBJECTS.get(keyword) ?? 0;
   if (subjects === 0) {

@@ -30,9 +30,9 @@ export function typeOf(value: Json): number {
 }
 
 /** The types that a schema's own `type` admits. */
-export function typesOf({ type }: JsonObject): number {
+export function typeBitsOf({ type }: JsonObject): number {
   if (typeof type === "string") return TYPE_BITS.get(type) ?? 0;
-  return Array.isArray(type) ? type.reduce<number>((bits, name) => bits | typesOf({ type: name }), 0) : ANY;
+  return Array.isArray(type) ? type.reduce<number>((bits, name) => bits | typeBitsOf({ type: name }), 0) : ANY;
 }
 
 const phrases: string[] = [];
