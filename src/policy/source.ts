@@ -19,6 +19,8 @@ import { messageOf, SetupError } from "../schema/setup-error.ts";
 import { visible } from "../schema/visible.ts";
 
 const DECIMAL = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+/** The parser's own bound of 100 is met by a policy whose tools share an anchor. */
+const MOST_ALIASES = 10_000;
 const QUOTE = "Put the value in quotes.";
 
 /** A YAML file that knows the line of each of its values, and refuses what YAML would silently misread. */
@@ -40,7 +42,11 @@ export class Source {
   }
 
   data(): unknown {
-    return this.document.toJS();
+    try {
+      return this.document.toJS({ maxAliasCount: MOST_ALIASES });
+    } catch (error) {
+      throw this.#mistakeAt(0, `The file's anchors cannot be expanded: ${messageOf(error)}. Check each *name and <<.`);
+    }
   }
 
   /** The line of the deepest part of `path` that the file has. */
