@@ -62,7 +62,7 @@ export const OPTION_SCHEMAS = {
   ...SERVING_SCHEMAS,
 };
 const SHAPE = record(OPTION_SCHEMAS, ["state"]);
-const OTHER_OPTIONS = ["tools", "offers", "audit", "approver", "secrets", "principal", "resources", "now"];
+const OTHER_OPTIONS = ["tools", "offers", "audit", "approver", "secrets", "principal", "resources", "lint", "now"];
 
 /** Where the log of a boundary with these options goes. */
 export function auditOf({ state, audit }: Pick<BoundaryOptions, "state" | "audit">): AuditOption | undefined {

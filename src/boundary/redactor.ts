@@ -1,6 +1,7 @@
 export const REDACTED = "[redacted]";
 const MOST_SECRETS = 4096;
 const PREFIX = 4;
+const SHORTEST_LINE = 24;
 const SLOTS = 1 << 16;
 
 /** Cuts known secrets out of text, in any usual encoding. One pass over the text serves any number of them. */
@@ -98,7 +99,9 @@ function spellingsOf(secret: string): string[] {
   const whole = secret.toWellFormed();
   const inUrl = [encodeURIComponent(whole), encodeURI(whole), new URLSearchParams([["", whole]]).toString().slice(1)];
   const lowerHex = inUrl.map((text) => text.replace(/%\w\w/g, (code) => code.toLowerCase()));
-  return [...new Set([secret, ...inJson, ...inUrl, ...lowerHex, ...inBase64(secret)])];
+  // A server's standard error comes line by line.
+  const lines = secret.split("\n").flatMap((line) => (line.trim().length >= SHORTEST_LINE ? [line.trim()] : []));
+  return [...new Set([secret, ...lines, ...inJson, ...inUrl, ...lowerHex, ...inBase64(secret)])];
 }
 
 /** Alone, and at each of the three offsets that it may have in a longer text such as `user:secret`. */

@@ -31,9 +31,6 @@ export interface Plan {
   readonly values: Values;
 }
 
-/** A policy starts every server in its own folder. */
-const IN_FOLDER = ["sh", "-c", 'cd "$0" && exec "$@"'];
-
 /**
  * Turns a client's servers into those of a policy in `base`. It starts nothing, and the same file gives the same names.
  *
@@ -122,21 +119,24 @@ function local(
   const folder = located(values.expand(cwd ?? "."), project);
   const varies = variablesIn(cwd).length > 0;
   const moves = varies || ((cwd ?? project) !== undefined && folder !== base);
-  if (moves && cwd && process.platform === "win32")
-    throw new SetupError(`it runs in ${folder}, and the policy is elsewhere`);
-  const enters = moves && process.platform !== "win32";
+  const start = moves ? folder : base;
 
-  const typed = readCommand(source.words, folder, enters ? folder : base);
+  const typed = readCommand(source.words, folder, start);
   const words = writeWords(name, [typed.command, ...typed.args], values);
   const env = Object.entries({ ...source.env, ...typed.env }).map(([key, text]) => [
     key,
     values.write(name, key, text, true),
   ]);
-  const [command = "", ...args] = enters ? [...IN_FOLDER, varies && cwd ? cwd : literal(folder), ...words] : words;
+  const [command = "", ...args] = words;
   const bare = words.map((word) => word.replace(/^--?[\w-]+=/, ""));
   return {
-    entry: { command, args, env: { ...given, ...Object.fromEntries(env) } },
-    folders: readCommand(values.expand(words), enters ? folder : base, base).folders,
+    entry: {
+      command,
+      args,
+      env: { ...given, ...Object.fromEntries(env) },
+      ...(moves && { cwd: varies && cwd ? cwd : literal(folder) }),
+    },
+    folders: readCommand(values.expand(words), start, base).folders,
     spellings: new Map(bare.map((word) => [values.expand(word), word])),
   };
 }

@@ -1,30 +1,37 @@
 import { localPrincipal } from "../boundary/principal.ts";
 import type { DraftServer } from "../policy/draft.ts";
-import { optionBefore } from "../policy/draft-credentials.ts";
+import { findCredentials, optionBefore } from "../policy/draft-credentials.ts";
 import { PolicyResources } from "../policy/resources.ts";
 import { RunningServer } from "../policy/server.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { cut } from "../schema/visible.ts";
-import type { Values } from "./init-values.ts";
+import { readCommand } from "./init-command.ts";
+import { Values } from "./init-values.ts";
 
-const STDERR_LINES = 10;
-const STDERR_WIDTH = 300;
-
-/** Keeps the end of a server's standard error, which matters only if it does not start. */
+/** What a server says matters only if it does not start, and the error then quotes it. */
 class QuietResources extends PolicyResources {
-  lines: string[] = [];
-
-  override note(): void {}
-
-  override print(_source: string, line: string): void {
-    if (line) this.lines = [...this.lines, line].slice(-STDERR_LINES);
-  }
+  override print(): void {}
 }
 
 /** A command line as the policy writes it. */
 export function writeWords(server: string, words: readonly string[], values: Values): string[] {
   return words.map((word, at) => values.write(server, optionBefore(words, at), word));
+}
+
+/** A command that was typed in the working folder, as a policy in `base` would hold it. `values` has its credentials. */
+export function typedServer(words: readonly string[], base: string): Omit<DraftServer, "tools"> & { values: Values } {
+  const server = readCommand(words, process.cwd(), base);
+  // The name is taken from one of the words, which must not be a credential.
+  const harmless = words.map((word, at) => (findCredentials(optionBefore(words, at), word).length > 0 ? "-" : word));
+  const { name } = readCommand([server.command, ...harmless.slice(words.length - server.args.length)], base, base);
+  const values = new Values();
+  // Any value that comes from the environment may be a credential.
+  const env = Object.entries(server.env).map(([key, value]) => [
+    key,
+    value === process.env[key] ? values.forward(key, value) : values.write(name, key, value, true),
+  ]);
+  const [command = "", ...args] = writeWords(name, [server.command, ...server.args], values);
+  return { name, entry: { command, args, env: Object.fromEntries(env) }, folders: server.folders, values };
 }
 
 /**
@@ -38,17 +45,14 @@ export async function listTools(
   folder: string,
   values: Values,
 ): Promise<readonly JsonObject[]> {
-  const resources = new QuietResources();
+  const resources = new QuietResources(values.redactor);
   try {
     const site = { folder, resources, secrets: {}, principal: localPrincipal() };
     const server = new RunningServer(name, values.expand(entry), site);
     if (!(await server.start())) throw new Error(server.failure);
     return server.definitions ?? [];
   } catch (error) {
-    // The error's own excerpt was cut before it could be redacted, perhaps in the middle of a credential.
-    const [cause = ""] = messageOf(error).split(". Its stderr");
-    const said = resources.lines.map((line) => `\n  ${cut(values.redact(line), STDERR_WIDTH)}`).join("");
-    throw new SetupError(values.redact(cause) + (said && `. Its stderr ended:${said}`));
+    throw new SetupError(values.redactor.redact(messageOf(error)).replaceAll("\n", "\n  "));
   } finally {
     await resources.close();
   }

@@ -29,7 +29,7 @@ const BLANK = "\0";
 /** The values that a draft keeps out of the policy and off the screen, each under a name of its own. */
 export class Values {
   readonly variables = new Map<string, Variable>();
-  readonly #redactor = new Redactor();
+  readonly redactor = new Redactor();
   /** Credentials that no ordinary word equals, and that can therefore be looked for anywhere. */
   readonly #distinct = new Set<string>();
   readonly #fill: ((placeholder: string) => Filling) | undefined;
@@ -83,10 +83,6 @@ export class Values {
     );
   }
 
-  redact(text: string): string {
-    return this.#redactor.redact(text);
-  }
-
   #placeholders(text: string): Found[] {
     const matches = this.#fill ? [...text.matchAll(PLACEHOLDER)] : [];
     return matches.map(({ 0: { length }, index }) => ({ start: index, end: index + length, label: "" }));
@@ -125,7 +121,7 @@ export class Values {
     const value = filling.value ?? own(process.env, name);
     this.variables.set(name, { passed, shown, value });
     for (const known of [label, name]) this.#noticeValue(known, value);
-    if (value && passed.startsWith("${input:")) this.#redactor.add(value, true);
+    if (value && passed.startsWith("${input:")) this.redactor.add(value, true);
     return `\${${name}}`;
   }
 
@@ -154,7 +150,7 @@ export class Values {
   #hide(credential: string): void {
     // A server's standard error comes line by line, and it may print a URL's password decoded.
     const lines = credential.split(/\r?\n/).filter((line) => line.length >= 8);
-    for (const part of [credential, decode(credential), ...lines]) this.#redactor.add(part, true);
+    for (const part of [credential, decode(credential), ...lines]) this.redactor.add(part, true);
     if (credential.length >= (/\d/.test(credential) ? 8 : 16)) this.#distinct.add(credential);
   }
 }

@@ -1,12 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { findCredentials, optionBefore } from "../policy/draft-credentials.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { readCommand } from "./init-command.ts";
 import { refuseToOverwrite, writeDraft } from "./init-policy.ts";
-import { listTools, writeWords } from "./init-server.ts";
+import { listTools, typedServer } from "./init-server.ts";
 import { clientEntry } from "./init-snippet.ts";
-import { Values, variablesIn } from "./init-values.ts";
+import { variablesIn } from "./init-values.ts";
 import { forTerminal } from "./print.ts";
 
 interface Flags {
@@ -29,26 +27,15 @@ export async function run(words: string[], { config, from, install = false }: Fl
   if (install) throw new SetupError("--install edits a client's configuration. Name it with --from FILE.");
 
   const base = dirname(resolve(config));
-  const server = readCommand(words, process.cwd(), base);
+  const { name, entry, folders, values } = typedServer(words, base);
   refuseToOverwrite(config);
   mkdirSync(base, { recursive: true });
 
-  // The name is taken from one of the words, which must not be a credential.
-  const harmless = words.map((word, at) => (findCredentials(optionBefore(words, at), word).length > 0 ? "-" : word));
-  const { name } = readCommand([server.command, ...harmless.slice(words.length - server.args.length)], base, base);
-  const values = new Values();
-  // Any value that comes from the environment may be a credential.
-  const env = Object.entries(server.env).map(([key, value]) => [
-    key,
-    value === process.env[key] ? values.forward(key, value) : values.write(name, key, value, true),
-  ]);
-  const [command = "", ...args] = writeWords(name, [server.command, ...server.args], values);
-  const entry = { command, args, env: Object.fromEntries(env) };
   const tools = await listTools(name, entry, base, values).catch((error) => {
     const advice = `No policy was written. If the server needs a variable, pass it: toolbound init -- NAME="$NAME" COMMAND`;
     throw new SetupError(`${messageOf(error)}\n${advice}`);
   });
-  console.error(forTerminal(writeDraft(config, [{ name, entry, folders: server.folders, tools }])));
+  console.error(forTerminal(writeDraft(config, [{ name, entry, folders, tools }])));
 
   const needed = variablesIn(entry);
   const variables = needed.length > 0 ? `, and add ${needed.join(" and ")} to its env` : "";

@@ -28,7 +28,8 @@ export async function reviewConfig(
   }
 
   try {
-    const declared = policy ?? moduleDeclarations(config, (await import(pathToFileURL(resolve(config)).href)).lint);
+    const declared =
+      policy ?? moduleDeclarations(config, (await import(pathToFileURL(resolve(config)).href)).lint ?? options.lint);
     const stops = options.tools.flatMap((tool) => {
       if (!(tool instanceof UpstreamTool) || tool.problem === undefined) return [];
       const findings = stoppedAt(tool.name, tool.problem, declared);

@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
-import type { Server } from "../actions/upstream/upstream.ts";
 import { review, subjectsOf, type Target } from "../lint/lint.ts";
 import { toSarif } from "../lint/sarif.ts";
 import { savedTargets } from "../lint/saved.ts";
 import { forPerson } from "../lint/terminal.ts";
+import type { JsonObject } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { printJson, printText } from "./print.ts";
@@ -50,28 +50,25 @@ async function targetsIn(files: readonly string[], command: string[] | undefined
 
 async function remoteTargets(url: string): Promise<Target[]> {
   const remote = (await import("../actions/upstream/remote.ts")).publicRemote(url);
-  return liveTargets(remote.url.host, remote, "If the server needs headers, name it in a policy and lint that.");
+  const upstream = new (await import("../actions/upstream/upstream.ts")).Upstream(remote.url.host, remote);
+  const advice = "If the server needs headers, name it in a policy and lint that.";
+  return liveTargets(upstream.start(), advice).finally(() => upstream.close());
 }
 
 async function programTargets(words: string[]): Promise<Target[]> {
   if (words.length === 0)
     throw new SetupError("Name the server's command after --, as in: toolbound lint -- npx -y SERVER");
-  const { readCommand } = await import("./init-command.ts");
-  const cwd = process.cwd();
-  const { name, command, args, env } = readCommand(words, cwd, cwd);
+  const { listTools, typedServer } = await import("./init-server.ts");
+  const { name, entry, values } = typedServer(words, process.cwd());
   const advice = 'If the server needs a variable, pass it: toolbound lint -- NAME="$NAME" COMMAND';
-  return liveTargets(name, { command, args, env, cwd }, advice);
+  return liveTargets(listTools(name, entry, process.cwd(), values), advice);
 }
 
-async function liveTargets(name: string, server: Server, advice: string): Promise<Target[]> {
-  const { Upstream } = await import("../actions/upstream/upstream.ts");
-  const upstream = new Upstream(name, server);
+async function liveTargets(listing: Promise<readonly JsonObject[]>, advice: string): Promise<Target[]> {
   try {
-    return subjectsOf(await upstream.start()).map((subject) => ({ subject }));
+    return subjectsOf(await listing).map((subject) => ({ subject }));
   } catch (error) {
     const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
     throw new SetupError(`${cause}\n${advice}`);
-  } finally {
-    await upstream.close();
   }
 }

@@ -2,6 +2,8 @@ import type { BoundaryOptions } from "../boundary/boundary.ts";
 import { Refusal } from "../boundary/rejection.ts";
 import type { Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
+import type { PolicyOptions } from "../policy/load.ts";
+import { PolicyResources } from "../policy/resources.ts";
 import { LINT_SCHEMA, type Silence } from "../policy/silence.ts";
 import { requireKnownKeys, requireShape } from "../schema/declared.ts";
 import type { Json } from "../schema/json.ts";
@@ -40,7 +42,8 @@ export interface Report {
 }
 
 /**
- * What a reviewer should know about some tools, worst first. It runs none of them.
+ * What a reviewer should know about some tools, worst first. It runs none of them. Options from `loadPolicy` bring
+ * their policy's silences.
  *
  * @example
  * const silence = [{ tool: "run_report", rule: "raw", field: "sql", reason: "The role can only read." }];
@@ -50,7 +53,14 @@ export function lint(source: Lintable, options: LintOptions = {}): Finding[] {
   requireKnownKeys(options, ["silence"]);
   requireShape(options, LINT_SCHEMA);
   const targets = subjectsOf(source).map((subject) => ({ subject }));
-  return [...review(targets, options).findings];
+  const silence = [...silencesOf(source), ...(options.silence ?? [])];
+  return [...review(targets, { silence }).findings];
+}
+
+/** Those of a policy. Data that only looks like its options, such as a saved list, cannot silence its own findings. */
+function silencesOf(source: Lintable): readonly Silence[] {
+  const { resources, lint }: Partial<PolicyOptions> = Object(source);
+  return (resources instanceof PolicyResources && lint?.silence) || [];
 }
 
 /** `lint`, with positions and with what was silenced. */

@@ -8,7 +8,7 @@ export interface DraftServer {
   /** Its key under `servers`. */
   readonly name: string;
   /** Its entry as the policy will hold it: `${NAME}` is a variable, and paths start at the policy's folder. */
-  readonly entry: Pick<Server, "command" | "args" | "env" | "url" | "headers">;
+  readonly entry: Pick<Server, "command" | "args" | "env" | "cwd" | "url" | "headers">;
   /** The folders that its arguments name, from the policy's folder. */
   readonly folders: readonly string[];
   /** How the policy writes a folder that comes from a variable. */
@@ -91,7 +91,7 @@ function namer(servers: readonly DraftServer[]): (server: DraftServer, original:
 }
 
 function serverLines(
-  { name, entry: { command, args = [], env = {}, url, headers = {} }, folders }: DraftServer,
+  { name, entry: { command, args = [], env = {}, cwd, url, headers = {} }, folders }: DraftServer,
   tools: Draft["tools"],
 ): string[] {
   const served = tools.filter((tool) => tool.served).map(({ rules }) => rules);
@@ -99,6 +99,7 @@ function serverLines(
   if (Object.keys(headers).length > 0) lines.push(`headers: ${flow(headers)}`);
   if (args.length > 0) lines.push(`args: ${flow([...args])}`);
   if (Object.keys(env).length > 0) lines.push(`env: ${flow(env)}`);
+  if (cwd !== undefined) lines.push(`cwd: ${flow(cwd)}`);
   if (served.some(({ effect }) => effect === "write")) {
     lines.push(
       "# Once the model has read untrusted output, each write waits for a person (ask), runs (allow) or is refused (deny).",

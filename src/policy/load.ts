@@ -27,6 +27,8 @@ const PATIENCE_MS = 10_000;
 
 export interface PolicyOptions extends BoundaryOptions {
   readonly principal: Principal;
+  /** The findings that the policy accepts, for `lint`. */
+  readonly lint?: Policy["lint"];
 }
 
 export interface LoadOptions {
@@ -133,8 +135,21 @@ async function open(
     const [names, available] = [toolbox.names(), toolbox.list()];
     for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
   });
-  const { retries, ignoreKeys, auth, http, conversation } = policy;
-  return { tools, offers, ...storage, secrets, retries, ignoreKeys, auth, http, conversation, principal, resources };
+  const { retries, ignoreKeys, auth, http, conversation, lint } = policy;
+  return {
+    tools,
+    offers,
+    ...storage,
+    secrets,
+    retries,
+    ignoreKeys,
+    auth,
+    http,
+    conversation,
+    principal,
+    resources,
+    lint,
+  };
 }
 
 async function startAll(servers: ReadonlySet<RunningServer>, impatient: boolean): Promise<void> {

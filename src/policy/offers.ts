@@ -4,7 +4,7 @@ import { makeTool, type ToolParts } from "../boundary/make.ts";
 import type { Offer, OfferMethod } from "../boundary/offer.ts";
 import { echo, notRun, type Refusal } from "../boundary/rejection.ts";
 import { fenced } from "../boundary/screen.ts";
-import type { Tool } from "../boundary/tool.ts";
+import type { RunContext, Tool } from "../boundary/tool.ts";
 import { kindKeywords, kindSchema } from "../kinds/kind.ts";
 import { compileArguments } from "../schema/arguments.ts";
 import { record } from "../schema/build.ts";
@@ -47,7 +47,9 @@ function resourceOffers(server: RunningServer, takes: (uri: unknown) => boolean)
   const { upstream, uris } = server;
   const listing = (method: OfferMethod, key: string, shown: (entry: JsonObject) => boolean): Offer =>
     offer(server, method, () => ({
-      run: async () => ({ [key]: (await upstream.list(method, key).catch(failed)).filter(shown).map(resourceEntry) }),
+      run: async (_args, context) => ({
+        [key]: (await upstream.list(method, key, context).catch(failed)).filter(shown).map(resourceEntry),
+      }),
     }));
   const read = offer(server, "resources/read", () => ({
     input: record({ uri: { type: "string", maxLength: LONGEST_URI } }, ["uri"]),
@@ -66,16 +68,17 @@ function resourceOffers(server: RunningServer, takes: (uri: unknown) => boolean)
 
 function promptOffers(server: RunningServer, names: readonly string[]): Offer[] {
   const { upstream, uris } = server;
-  const listed = async () =>
-    (await upstream.list("prompts/list", "prompts").catch(failed))
+  const listed = async (caller?: RunContext) =>
+    (await upstream.list("prompts/list", "prompts", caller).catch(failed))
       .filter(({ name }) => typeof name === "string" && names.includes(name))
       .map(promptEntry);
   // The policy names each prompt as it names each tool, so their descriptions have the same standing: they do not mark.
   const listing = offer(server, "prompts/list", () => ({
     trusted: true,
-    run: async () => cleaned({ prompts: await listed() }, reveal, false),
+    run: async (_args, context) => cleaned({ prompts: await listed(context) }, reveal, false),
   }));
   const get = (name: string) => async (): Promise<Parts | Refusal> => {
+    // As with a tool, the arguments are the same for everyone: a caller's secrets are not had before the check.
     const prompt = (await listed()).find((each) => each.name === name);
     if (!prompt) return notRun("unknown_tool", echo(name), "its server has no such prompt.");
     const text = kindSchema({ kind: "text", max: LONGEST_ARGUMENT });

@@ -9,12 +9,16 @@ const MOST_UNREAD = 1024 * 1024;
 
 /** What a policy opens for its tools, and their way to the log and to standard error. */
 export class PolicyResources implements Resources {
-  readonly redactor = new Redactor();
+  readonly redactor: Redactor;
   readonly #closers: (() => Promise<void>)[] = [];
   /** Servers start before there is a boundary, and so a log. */
   readonly #early: Parameters<Note>[] = [];
   #log: Note | undefined;
   #dropped = 0;
+
+  constructor(redactor = new Redactor()) {
+    this.redactor = redactor;
+  }
 
   attach(log: Note): void {
     this.#log = log;

@@ -51,6 +51,7 @@ const server = record({
   command: text("The program that serves MCP on standard input and output."),
   args: texts("Its arguments."),
   env: map("Variables for it, beside a minimal environment.", { type: "string" }),
+  cwd: text("The folder that it runs in. The default is the policy's."),
   url: text("In place of command: the address that serves MCP over Streamable HTTP."),
   headers: map("Sent to that address. Values may hold secrets and principal fields.", { type: "string" }),
   input,

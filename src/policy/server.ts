@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Placeholder } from "../actions/template.ts";
 import { HeaderTemplates, type Remote, remoteUrl } from "../actions/upstream/remote.ts";
 import { Upstream } from "../actions/upstream/upstream.ts";
@@ -45,15 +46,18 @@ export class RunningServer {
     this.rules = rules;
     this.uris = new UriPatterns(rules.resources ?? [], [...at, "resources"]);
     this.#resources = resources;
-    const { command, args = [], env = {} } = rules;
+    const { command, args = [], env = {}, cwd = "." } = rules;
     const headers = new HeaderTemplates(rules.headers ?? {}, Object.keys(site.secrets), [...at, "headers"]);
     this.placeholders = headers.used;
     this.upstream = new Upstream(
       name,
-      command === undefined ? remoteOf(name, rules, headers, site) : { command, args: [...args], env, cwd: folder },
+      command === undefined
+        ? remoteOf(name, rules, headers, site)
+        : { command, args: [...args], env, cwd: resolve(folder, cwd) },
       {
         onNote: (message) => resources.note(name, message),
         onStderr: (line) => resources.print(name, line),
+        redact: (text) => resources.redactor.redact(text),
         onTools: (definitions) => {
           this.definitions = definitions;
           for (const listener of this.#listeners) listener();
@@ -103,7 +107,7 @@ function requireOneWay(rules: Server, at: Path): void {
     throw new SetupError("A server needs a command to run, or a url to reach. Add one of them.", at);
   if (rules.command !== undefined && rules.url !== undefined)
     throw new SetupError("A server has a command or a url, never both. Remove one of them.", [...at, "url"]);
-  const [way, others] = rules.url === undefined ? ["url", ["headers"]] : ["command", ["args", "env"]];
+  const [way, others] = rules.url === undefined ? ["url", ["headers"]] : ["command", ["args", "env", "cwd"]];
   const stray = others.find((key) => key in rules);
   if (stray) throw new SetupError(`${stray} only applies to a server with a ${way}. Remove it.`, [...at, stray]);
 }

@@ -47,6 +47,7 @@ export interface Server extends ServerRules {
   readonly headers?: Readonly<Record<string, string>>;
   readonly args?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
+  readonly cwd?: string;
   readonly resources?: readonly string[];
   readonly prompts?: readonly string[];
 }

@@ -1,7 +1,7 @@
 import { BOUNDS } from "./store.ts";
 
 /** The number is the format's version. Raise it when the layout of any key changes. */
-export const PREFIX = "toolbound:1:";
+const PREFIX = "toolbound:1:";
 
 /**
  * Each script takes one JSON object, whose texts it treats as opaque. An entry ends at the time that it holds; its

@@ -89,6 +89,10 @@ test.skipIf(process.platform === "win32")(
     const gateway = await startEntry(mcpServers.toolbound);
     for (const name of ["npx", "uvx", "script"]) expect((await startOf(gateway, `${name}_get_start`)).cwd).toBe(cwd);
     expect((await startOf(gateway, "moved_get_start")).cwd).toBe(join(cwd, "sub"));
+    expect(parse(read("toolbound.yaml")).servers.moved).toMatchObject({
+      command: telling().command,
+      cwd: join(cwd, "sub"),
+    });
   },
 );
 

@@ -162,3 +162,11 @@ test("--sarif meets the SARIF 2.1.0 schema and points at lines", async () => {
     region: { startLine: 5, startColumn: 9 },
   });
 });
+
+test("the last words of a live server that fails hold none of its credentials", async () => {
+  const telling = join(import.meta.dirname, "../fixtures/telling-server.js");
+  const words = ["TOKEN=hush-one-41", process.execPath, telling, "--die", "--api-key=hush-two-42"];
+  const { status, stdout, stderr } = await lint(["--", ...words]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("--api-key=[redacted] [redacted]")]);
+  expect(stdout + stderr).not.toContain("hush");
+});

@@ -117,3 +117,22 @@ test.each([
     await options.resources.close();
   }
 });
+
+test("options from loadPolicy bring the policy's silences, and data that looks like them does not", async () => {
+  const silence = [{ tool: "run", rule: "raw", reason: "The role can only read." }];
+  const tools = JSON.stringify([
+    { name: "run", inputSchema: { type: "object", properties: { sql: { type: "string" } } } },
+  ]);
+  const findings = async (more) => {
+    const tool = "{ from: up, effect: read, input: { sql: { kind: raw, reason: Reports, optional: true } } }";
+    const yaml = `version: 1\nservers: { up: { ${listServer()} } }\ntools: { run: ${tool} }\n${more}`;
+    const options = await loadPolicy(writePolicy(yaml, { "tools.json": tools }));
+    await options.resources.close();
+    return brief(lint(options));
+  };
+  const all = await findings("");
+  expect(all).toContain("raw run sql");
+  expect(await findings(`lint: ${JSON.stringify({ silence })}`)).toEqual(all.filter((one) => one !== "raw run sql"));
+  const saved = { tools: JSON.parse(tools), resources: {}, lint: { silence: [{ ...silence[0], rule: "open-root" }] } };
+  expect(brief(lint(saved))).toContain("open-root run");
+});

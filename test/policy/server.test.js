@@ -141,3 +141,35 @@ test("a policy drafted for a remote server starts", async () => {
   expect((await (await openPolicy(text)).chat.call("write", {})).ok).toBe(true);
   expect(tokens(site, "tools/call")).toEqual(["Bearer tok-4f9a81c2"]);
 });
+
+test.each([
+  ["resources/list", "resources"],
+  ["resources/templates/list", "resourceTemplates"],
+  ["prompts/list", "prompts"],
+])("%s is asked with its caller's headers", async (method, key) => {
+  const site = await modernServer();
+  site.before = ({ id, method: asked, headers }, response) => {
+    if (asked !== method) return false;
+    const entry = { name: "brief", title: headers["x-user"], uri: "wiki://a", uriTemplate: "wiki://{page}" };
+    response.writeHead(200, { "content-type": "application/json" });
+    return response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { [key]: [entry] } }));
+  };
+  const headers = 'headers: { x-user: "{{principal.id}}", authorization: "Bearer {{secrets.up}}" }';
+  const server = `url: "${site.url}", ${headers}, resources: ["wiki://**"], prompts: [brief]`;
+  const { boundary } = await openPolicy(policy(server, "secrets: { up: { file: token } }"), { token: "up-token" });
+  for (const id of ["bob", "ann"]) {
+    const { value } = await boundary.conversation({ principal: { id } }).call(`up/${method}`, {}, { offered: true });
+    expect(value[key].map(({ title }) => title)).toEqual([id]);
+  }
+  expect(tokens(site, method)).toEqual(["Bearer up-token", "Bearer up-token"]);
+});
+
+test("a refusal's words are not cut in the middle of a credential", async () => {
+  vi.stubEnv("UP_TOKEN", "hush-4f9a81c2-77d0b3e6");
+  const site = await legacyServer();
+  const { chat, records } = await openPolicy(policy(bearer(site.url, "${UP_TOKEN}")));
+  site.onCall(({ headers }, response) => response.writeHead(401).end(`${"no ".repeat(60)}${headers.authorization}`));
+  await chat.call("echo", {});
+  expect(JSON.stringify(records)).toContain("no no Bearer");
+  expect(JSON.stringify(records)).not.toContain("hush");
+});

@@ -38,13 +38,14 @@ export interface ConnectionEvents {
   onLost(reason: string, alive: boolean): void;
   onNote(message: string): void;
   onStderr(line: string): void;
+  redact(text: string): string;
 }
 
 /** JSON-RPC with one run of one server: matches answers to requests, and survives whatever else it says. */
 export class Connection {
   /** What every request carries in `_meta`, in the era that asks for it. */
   meta: JsonObject | undefined;
-  /** The end of what the server wrote to stderr. */
+  /** The end of what the server wrote to stderr, redacted. */
   stderr = "";
   /** Whether it has answered a call, which shows that this run was a working one. */
   served = false;
@@ -70,7 +71,7 @@ export class Connection {
       isWaiting: (id) => this.#waiters.get(id) !== undefined,
       onNote: (message) => this.#note(message),
       onStderr: (line) => {
-        this.stderr = `${this.stderr}\n${line}`.slice(-STDERR_KEPT);
+        this.stderr = `${this.stderr}\n${events.redact(line)}`.slice(-STDERR_KEPT);
         events.onStderr(line);
       },
     });
@@ -83,6 +84,11 @@ export class Connection {
   /** The calls that wait for an answer. */
   calls(): Waiter[] {
     return this.#waiters.values().filter(({ isCall }) => isCall);
+  }
+
+  /** The start of something that the server said. It is redacted first, since a cut credential is not recognised. */
+  quote(words: string, most: number): string {
+    return cut(this.#events.redact(words), most);
   }
 
   toolsChanged(): void {
@@ -112,13 +118,18 @@ export class Connection {
   }
 
   /** Asks about the server itself. The answer is plain JSON: a schema's bounds are doubles, however they are spelt. */
-  ask(method: string, params: JsonObject = {}): Promise<JsonObject> {
+  ask(method: string, params: JsonObject = {}, caller?: Caller): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
-      this.send(method, params, {
-        onResult: (result, text) =>
-          isObject(result) ? resolve(JSON.parse(text).result) : reject(new Error(`gave no result for ${method}`)),
-        onError: reject,
-      });
+      this.send(
+        method,
+        params,
+        {
+          onResult: (result, text) =>
+            isObject(result) ? resolve(JSON.parse(text).result) : reject(new Error(`gave no result for ${method}`)),
+          onError: reject,
+        },
+        caller,
+      );
     });
   }
 
@@ -144,7 +155,7 @@ export class Connection {
     this.heard++;
     const message = parseMessage(text);
     if (!utf8) this.#note("wrote bytes that are not UTF-8; they read as U+FFFD");
-    if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${cut(text, 200)}`);
+    if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${this.quote(text, 200)}`);
     else if (typeof message.method !== "string") this.#settle(message, text);
     else if (message.id !== undefined) this.#answer(message.method, idText(message.id));
     else if (message.method === "notifications/tools/list_changed") this.#events.onToolsChanged();
@@ -173,7 +184,7 @@ export class Connection {
   #take(id: unknown): Waiter | undefined {
     const waiter = typeof id === "number" ? this.#waiters.take(id) : undefined;
     if (!waiter && !this.#cancelled.delete(id)) {
-      this.#note(`answered id ${cut(idText(id) ?? "null", 64)}, for which no request is waiting; ignored`);
+      this.#note(`answered id ${this.quote(idText(id) ?? "null", 64)}, for which no request is waiting; ignored`);
     }
     return waiter;
   }
@@ -184,12 +195,12 @@ export class Connection {
     // In the modern era a server sends no requests, and a client no responses.
     if (this.meta || ++this.#answers.count > MAX_ANSWERS_A_SECOND || this.transport.isFull?.()) {
       this.#note(
-        `asked for ${cut(method, 64)} ${this.meta ? "in an era without such requests" : "too often"}; ignored`,
+        `asked for ${this.quote(method, 64)} ${this.meta ? "in an era without such requests" : "too often"}; ignored`,
       );
     } else if (method === "ping" && id !== undefined) {
       this.transport.send(resultMessage(id, "{}"));
     } else {
-      this.#note(`asked for ${cut(method, 64)}, which is not offered; refused`);
+      this.#note(`asked for ${this.quote(method, 64)}, which is not offered; refused`);
       this.transport.send(errorMessage(id, new RpcError(CODE.unknownMethod, "This client offers only ping.")));
     }
   }

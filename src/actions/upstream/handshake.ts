@@ -11,6 +11,7 @@ import {
 } from "../../wire/protocol.ts";
 import type { Connection } from "./connection.ts";
 import { keepListening, subscribe } from "./subscription.ts";
+import type { Caller } from "./transport.ts";
 
 const MAX_PAGES = 1000;
 const MAX_ENTRIES = 50_000;
@@ -39,7 +40,7 @@ export async function handshake(connection: Connection): Promise<void> {
     if (!(refusal instanceof RpcError)) throw refusal;
     const found = await discover(connection).catch((error: Error) => {
       throw new Error(
-        `refused initialize (${cut(refusal.message, 200)}) and server/discover (${cut(error.message, 200)})`,
+        `refused initialize (${connection.quote(refusal.message, 200)}) and server/discover (${connection.quote(error.message, 200)})`,
       );
     });
     openModern(connection, found);
@@ -72,11 +73,16 @@ export async function listTools(connection: Connection): Promise<JsonObject[]> {
 }
 
 /** The entries under `key` in every page of a listing. A server that lacks the method has none. */
-export async function listAll(connection: Connection, method: string, key: string): Promise<JsonObject[]> {
+export async function listAll(
+  connection: Connection,
+  method: string,
+  key: string,
+  caller?: Caller,
+): Promise<JsonObject[]> {
   const entries: JsonObject[] = [];
   let params: JsonObject = {};
   for (let pages = 0; pages < MAX_PAGES && entries.length <= MAX_ENTRIES; pages++) {
-    const page = await connection.ask(method, params).catch((error: Error): JsonObject => {
+    const page = await connection.ask(method, params, caller).catch((error: Error): JsonObject => {
       if (pages === 0 && error instanceof RpcError && error.code === CODE.unknownMethod) return { [key]: [] };
       throw error;
     });

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../schema/json.ts";
-import { cut } from "../../schema/visible.ts";
 import { CODE, RpcError } from "../../wire/protocol.ts";
+import { startOf } from "../excerpt.ts";
 import { parseMessage } from "./connection.ts";
 import { Unanswered } from "./transport.ts";
 
@@ -12,7 +12,7 @@ export function refusalOf(status: number, body: string, sent: JsonObject, hadSes
   const { id, error } = parseMessage(body) ?? {};
   const { code, message, data } = isObject(error) ? error : {};
   const words = typeof message === "string" ? message : body.trim();
-  const cause = words ? cut(words, 200) : undefined;
+  const cause = words ? startOf(Buffer.from(words), 200) : undefined;
   if (status === 401 || status === 403)
     return new Unanswered(`did not accept the credentials (HTTP ${status})`, "no", { cause, status });
   if (status >= 500 || status === 408) return new Unanswered(`answered HTTP ${status}`, "maybe", { cause, status });

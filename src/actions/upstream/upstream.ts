@@ -12,7 +12,7 @@ import { handshake, listAll, listTools } from "./handshake.ts";
 import type { Remote } from "./remote.ts";
 import { Silence } from "./silence.ts";
 import { connectStdio } from "./stdio.ts";
-import type { Connect } from "./transport.ts";
+import type { Caller, Connect } from "./transport.ts";
 
 const START_MS = 30_000;
 const FIRST_BACK_OFF_MS = 500;
@@ -31,6 +31,8 @@ export interface UpstreamEvents {
   onNote?(message: string): void;
   /** One line of the server's stderr, as it came. */
   onStderr?(line: string): void;
+  /** Cuts credentials out of the server's words, before a note or an error takes a part of them. */
+  redact?(text: string): string;
 }
 
 /** One MCP server behind the boundary, through all its starts and deaths. */
@@ -79,9 +81,11 @@ export class Upstream {
     return this.#ready ? request(this.#ready, method, params, context) : Promise.reject(this.#unavailable());
   }
 
-  /** Every page of a listing of resources, templates or prompts. */
-  list(method: string, key: string): Promise<JsonObject[]> {
-    return this.#ready ? this.#inTime(listAll(this.#ready, method, key), key) : Promise.reject(this.#unavailable());
+  /** Every page of a listing of resources, templates or prompts, as `caller` sees it. */
+  list(method: string, key: string, caller?: Caller): Promise<JsonObject[]> {
+    return this.#ready
+      ? this.#inTime(listAll(this.#ready, method, key, caller), key)
+      : Promise.reject(this.#unavailable());
   }
 
   /** Ends the server and all that it started, for good. */
@@ -125,6 +129,7 @@ export class Upstream {
     const connection: Connection = new Connection(connect, {
       onNote: (message) => this.#events.onNote?.(message),
       onStderr: (line) => this.#events.onStderr?.(line),
+      redact: (text) => this.#events.redact?.(text) ?? text,
       onToolsChanged: () => {
         this.#stale = true;
         this.#relist();
