@@ -3,8 +3,9 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { readAll } from "../../src/kinds/file-content.ts";
 import { FileError, files } from "../../src/kinds/files.ts";
-import { inFolder, withFile } from "../../src/kinds/held-folder.ts";
+import { inFolder, unless, withFile } from "../../src/kinds/held-folder.ts";
 import { kind } from "../../src/kinds/zod.ts";
 import { LIMITS } from "../../src/schema/json.ts";
 import { scratch } from "../scratch.js";
@@ -31,10 +32,25 @@ test("finds the kind on a wrapped zod schema, and takes plain options", async ()
   const id = kind.fileId({ under, ext: ".md" });
   const forms = [id.describe("An id.").max(9).refine(Boolean).optional(), id.nullable(), id.array()];
   for (const form of [...forms, { kind: "fileId", under, ext: ".md" }]) expect(await files(form).read("a")).toBe("A");
-  for (const form of [kind.slug(), kind.path()]) expect(() => files(form)).toThrow(/needs one path or fileId kind/);
+  for (const form of [kind.slug(), kind.path(), id.or(kind.path({ under }))])
+    expect(() => files(form)).toThrow(/needs one path or fileId kind/);
 });
 
 describe("read", () => {
+  test("takes a file of exactly the limit, and only a string as its name", async () => {
+    const { docs, at, refusal } = library();
+    fs.truncateSync(at("a.md"), LIMITS.resultBytes);
+    expect((await docs.read("a.md")).length).toBe(LIMITS.resultBytes);
+    expect((await docs.tail("a.md", 1)).length).toBe(LIMITS.resultBytes);
+    expect(await refusal(docs.read(["a.md"]))).toBe("The path must be a string.");
+  });
+
+  test("gives what is left of a file that shrank after it was measured", async () => {
+    const { under } = library();
+    const shrunk = (folder) => withFile(folder, "a.md", (file, size) => readAll(file, size + 9));
+    expect(await inFolder(under, [], { create: false }, shrunk)).toBe("A");
+  });
+
   test("drops a byte-order mark, and keeps line ends", async () => {
     const { docs, at } = library();
     fs.writeFileSync(at("a.md"), "\ufeffé\r\n");
@@ -79,6 +95,7 @@ describe("write", () => {
 
   test("with replace: false, exactly one of many writers wins", async () => {
     const { docs, refusal, under } = library();
+    fs.chmodSync(join(under, "a.md"), 0o444);
     const writes = Array.from({ length: 8 }, (_, n) => docs.write("new.md", `${n}`, { replace: false }));
     const winners = (await Promise.allSettled(writes)).flatMap(({ status }, n) => (status === "fulfilled" ? n : []));
     expect(winners).toEqual([Number(await docs.read("new.md"))]);
@@ -148,6 +165,7 @@ describe("tail", () => {
     expect(await docs.tail("a.md", 2)).toBe("one\ntwo\n");
     expect(await refusal(docs.tail("a.md", 3))).toMatch(/Ask for fewer/);
     expect(await refusal(docs.tail("a.md", -1))).toMatch(/whole number/);
+    expect(await refusal(docs.tail("a.md", 1.5))).toMatch(/whole number/);
   });
 });
 
@@ -160,4 +178,11 @@ test("list shows only what the kind admits", async () => {
   const ids = files(kind.fileId({ under, ext: ".md" }));
   expect(await ids.list()).toEqual(["a", "draft", "in"]);
   expect(await refusal(ids.list("sub"))).toMatch(/no folders/);
+});
+
+test("only the expected system error is let pass", () => {
+  const failure = (code) => Object.assign(new Error(code), { code });
+  expect(unless("EEXIST")(failure("EEXIST"))).toBeUndefined();
+  expect(() => unless("EEXIST")(failure("ENOSPC"))).toThrow("ENOSPC");
+  expect(() => unless("EEXIST")("EEXIST")).toThrow(/^EEXIST$/);
 });

@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { KIND, kindHint, kindKeywords, kindOf, kindSchema } from "../../src/kinds/kind.ts";
 import { kind } from "../../src/kinds/zod.ts";
 import { compile } from "../../src/schema/compile.ts";
-import { PatternTimeout } from "../../src/schema/pattern.ts";
 import { SetupError } from "../../src/schema/setup-error.ts";
 import { scratch } from "../scratch.js";
 
@@ -14,7 +13,7 @@ const inputOf = (schema) => schema["~standard"].jsonSchema.input({ target: "draf
 test.each([
   [{ kind: "pth" }, /did you mean path/, ["kind"]],
   [{ kind: "constructor" }, /not a kind/, ["kind"]],
-  [{ kind: "path", undr: "." }, /did you mean under/, ["undr"]],
+  [{ kind: "path", undr: "." }, /no option "undr"; did you mean under/, ["undr"]],
   [{ kind: "text" }, /max/, ["max"]],
   [{ kind: "text", max: "9" }, /max/, ["max"]],
   [{ kind: "raw", reason: " " }, /needs a reason/, ["reason"]],
@@ -24,8 +23,9 @@ test.each([
   [{ kind: "path", ext: ["*.md"] }, /with its dot/, ["ext"]],
   [{ kind: "path", absolute: true }, /under/, ["absolute"]],
   [{ kind: "path", except: ["a", "/srv/key"] }, /relative to under/, ["except", 1]],
+  [{ kind: "path", dotfiles: ["!.git"] }, /relative to under/, ["dotfiles", 0]],
   [{ kind: "fileId", under: "." }, /ext/, ["ext"]],
-  ...["*", "example.com/api", "ftp://example.com", "a@example.com", "*.10.0.0.1", "a.*.com"].map((host) => [
+  ...["*", "example.com/api", "ftp://example.com", "a@example.com", "*.10.0.0.1", "a.*.com", "a;b.com"].map((host) => [
     { kind: "url", hosts: [host] },
     /not a host/,
     ["hosts", 0],
@@ -42,11 +42,14 @@ test("under starts at the base, and the hint does not show it", () => {
   expect(kindHint(spec)).toBe("A path relative to this tool's folder, with / between names, ending in .md or .txt.");
 });
 
-test("a million paths in one value do not stall the process", () => {
+test("the paths in one value share one time limit", () => {
   const items = kindSchema({ kind: "path", under: scratch() });
   const check = compile({ type: "array", items }, { keywords: kindKeywords });
   expect(check(Array(100).fill("a"))).toEqual([]);
-  expect(() => check(Array(1_000_000).fill("a"))).toThrow(PatternTimeout);
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  expect(check(Array(2000).fill("a"))).toMatchObject([{ code: "too_large" }]);
 });
 
 describe("text", () => {
@@ -64,7 +67,7 @@ describe("text", () => {
 
   test.each([
     ["a\0", "bad_text", /U\+0000\) at offset 1/],
-    ["\x1b[2J", "bad_text", /U\+001B/],
+    ["\x1b[2J", "bad_text", /control character \(U\+001B\) at offset 0/],
     ["ab\u202ec", "bad_text", /U\+202E\) at offset 2/],
     [`${scotland}\u{e0041}`, "bad_text", /U\+E0041/],
     ["a".repeat(41), "too_long", /40/],
@@ -77,6 +80,11 @@ test.each(["", "-a", "a-", "a--b", "A", "a b", "a/b", "a.b", "a\n"])("%j is no s
   const check = checkOf({ kind: "slug" });
   expect(check("release-notes_2")).toEqual([]);
   expect(check(value)).toMatchObject([{ code: "bad_pattern" }]);
+});
+
+test("a slug and a raw string are not held to the rules of a path", () => {
+  expect(checkOf({ kind: "slug", max: 300 })("a".repeat(300))).toEqual([]);
+  expect(checkOf({ kind: "raw", reason: "A sandbox runs it." })("../a\0")).toEqual([]);
 });
 
 describe("url", () => {
@@ -122,6 +130,7 @@ describe("url", () => {
     ["https://example.com/a/../b", /"\.\."/],
     ["https://example.com/a/%2E%2e/b", /"\.\."/],
     ["https://example.com/#a#b", /not a valid URL/],
+    ["https://example.com:65536/", /not a valid URL/],
   ])("refuses %j", (value, message) => {
     expect(check(value)).toMatchObject([{ code: "bad_url", message: expect.stringMatching(message) }]);
   });

@@ -1,11 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { patternFlaw } from "../../src/kinds/closed-pattern.ts";
+import { openFlaw, patternFlaw } from "../../src/kinds/closed-pattern.ts";
 import { isClosedValue } from "../../src/kinds/closed-value.ts";
 import { kindSchema } from "../../src/kinds/kind.ts";
 import { freeOperations, operationCategory } from "../../src/kinds/operations.ts";
 import { normalize } from "../../src/schema/normalize.ts";
 
 const string = { type: "string" };
+const flag = { type: "boolean" };
+const listedKeys = { type: "object", propertyNames: { enum: ["a"] } };
 const object = (properties, rest) => ({ type: "object", properties, ...rest });
 const free = (schema) => freeOperations(normalize(schema)).map(({ field }) => field);
 const text = kindSchema({ kind: "text", max: 100 });
@@ -21,7 +23,7 @@ describe("names", () => {
     ["raw", "raw raw_request"],
     [
       "path",
-      "path paths file_path FILEPATH file1Path fileName outputDir cwd path_to_add save_to_path directory_path_str projectRoot",
+      "path paths file_path FILEPATH file1Path fileName outputDir cwd path_to_add for_path save_to_path directory_path_str projectRoot",
     ],
     ["url", "url URL URLs baseUrl gitRemoteURL other_url_2 uri endpoint url_list sign_in_url ｕｒｌ"],
   ])("%s", (category, names) => {
@@ -30,7 +32,7 @@ describe("names", () => {
 
   test.each(
     `country_code zip_code languageCode barcode query_id commandId file_id file_type file_text fileContent profile
-     description transcript sort_dir direction script_name url_slug raw_text problem_statement cron_expression
+     description transcript sort_dir direction script_name url_slug url_text raw_text problem_statement cron_expression
      type_of_query empathy curl_up faq name text constructor __proto__`.split(/\s+/),
   )("%s is no operation", (name) => expect(operationCategory(name)).toBeUndefined());
 });
@@ -48,6 +50,19 @@ describe("a free operation", () => {
     ["inside a list", object({ edits: { type: "array", items: object({ cmd: string }) } }), ["edits[].cmd"]],
     ["inside a map", object({ a: { type: "object", additionalProperties: object({ url: string }) } }), ["a.*.url"]],
     ["a map", object({ query: { type: "object" } }), ["query"]],
+    ["an object with no properties", object({ query: object({}) }), ["query"]],
+    [
+      "a map and a field in it",
+      object({ query: object({ cmd: string }, { additionalProperties: true }) }),
+      ["query", "query.cmd"],
+    ],
+    ["keys by pattern", object({ query: object({ a: flag }, { patternProperties: { "^x": flag } }) }), ["query"]],
+    ["listed keys with any values", object({ query: listedKeys }), ["query"]],
+    [
+      "listed keys whose values are said to be any",
+      object({ query: { ...listedKeys, additionalProperties: true } }),
+      ["query"],
+    ],
     ["a map of strings, once", object({ urls: { type: "object", additionalProperties: string } }), ["urls"]],
     ["a root union", { oneOf: [object({ sql: { const: "x" } }), object({ sql: string })] }, ["sql"]],
     ["a conditional", JSON.parse('{"if":{"required":["a"]},"then":{"properties":{"sql":{}}}}'), ["sql"]],
@@ -75,6 +90,10 @@ describe("a free operation", () => {
     ["an enum", object({ command: { enum: ["start", "stop"] } })],
     ["a number or a flag", object({ code: { type: "integer" }, raw: { type: "boolean" } })],
     ["a closed format", object({ file: { ...string, format: "uuid" } })],
+    ["an address as a file", object({ file: { ...string, format: "ipv4" } })],
+    ["a listed value or null", object({ command: { anyOf: [{ enum: ["a"] }, { type: "null" }] } })],
+    ["listed keys with declared values", object({ query: { ...listedKeys, additionalProperties: flag } })],
+    ["raw of any type", object({ sql: { "x-kind": raw["x-kind"] } })],
     ["a closed pattern", object({ path: { ...string, pattern: "^[a-z]+\\.md$" } })],
     ["text to search for", object({ query: text, searchQuery: text })],
     ["raw", object({ sql: raw, url: raw })],
@@ -90,6 +109,12 @@ describe("a free operation", () => {
     const [{ message }] = freeOperations(object({ command: { ...string, pattern: "^[a-z ]+$" } }));
     expect(message).toMatch(/^command is a free string.*admits spaces.*enum.*raw, with a reason/);
   });
+
+  test.each([
+    [{ type: "object" }, /free map.* Declare its properties/],
+    [{ anyOf: [{ ...raw, pattern: "a" }, string] }, /any statement\. Declare one tool/],
+    [{ anyOf: [{ ...string, pattern: "^a$" }, string] }, /any statement\. Declare one tool/],
+  ])("gets advice that fits %j", (sql, advice) => expect(freeOperations(object({ sql }))[0].message).toMatch(advice));
 
   test("is found at the bottom of definitions that are shared 2^40 ways", () => {
     const $defs = { D40: object({ sql: string }) };
@@ -111,6 +136,14 @@ describe("a pattern", () => {
   test.each([
     ["command", "^(start|stop)$"],
     ["command", "^start$|^stop$"],
+    ["command", "(?:^start$)|(^stop$)"],
+    ["command", "^(?!-)[a-z-]+$"],
+    ["command", "^a[;]$"],
+    ["path", "^a\\.\\.$"],
+    ["path", "^\\.\\.\\.\\.$"],
+    ["path", "^\\.?$"],
+    ["url", "^https://example\\.com:8443/$"],
+    ["url", "^\\?/[a-z]+$"],
     ["command", "^git (status|log) [a-z]+$"],
     ["command", "^[\\p{L}\\d_-]{1,40}$"],
     ["command", "^(?=[a-z])[\\w-]+\\_x$"],
@@ -128,6 +161,16 @@ describe("a pattern", () => {
     ["command", "^[a-z]+", /not anchored/],
     ["command", "^start|stop$", /not anchored/],
     ["command", "(^a)?b$", /not anchored/],
+    ["command", "a?^b$", /not anchored/],
+    ["command", "^a$|", /not anchored/],
+    ["command", "^(a$", /cannot be read/],
+    ["command", "^(a)\\1$", /any character at \\1/],
+    ["command", "^(?:.)$", /any character at \./],
+    ["command", "^[a;]$", /admits ;/],
+    ["command", "^;+$", /admits ;/],
+    ["command", "^[;]+$", /admits ;/],
+    ["command", "^(?:;?)+$", /admits ;/],
+    ["command", "^[\\x80]+;$", /admits ;/],
     ["command", "^[a-z]+\\$", /not anchored/],
     ["command", "^ls .+$", /any character at \./],
     ["command", "^[^;]+$", /any character at \[\^;\]/],
@@ -144,6 +187,10 @@ describe("a pattern", () => {
     ["path", "^(/[a-z]+)+$", /\.\. or an absolute/],
     ["path", "^[a-z~]+$", /admits ~/],
     ["url", "^https://[a-z.]+$", /host/],
+    ["url", "^https://[a-z.]\\.example\\.com/$", /host/],
+    ["url", "^https://[a-z]+:1\\.example\\.com$", /host/],
+    ["url", "^[a-z]+\\.com$", /host/],
+    ["url", "^//[a-z]+$", /host/],
     ["url", "^https://[a-z]+\\.com/$", /host/],
     ["url", "^https://example\\.com[a-z.@/]*$", /host/],
     ["url", "^https://example\\.com[a-z]*$", /host/],
@@ -163,6 +210,7 @@ test.each([
   [true, { anyOf: [kindSchema({ kind: "slug" }), { type: "null" }] }],
   [true, kindSchema({ kind: "path" })],
   [false, { type: "integer" }],
+  [false, { type: "object" }],
   [false, { type: "number", exclusiveMinimum: -1 }],
   [false, string],
   [false, { pattern: "^[a-z]+$" }],
@@ -172,3 +220,14 @@ test.each([
   [false, raw],
   [false, kindSchema({ kind: "url", hosts: ["example.com"] })],
 ])("a value is closed (%s) under %j", (closed, schema) => expect(isClosedValue({}, schema)).toBe(closed));
+
+test("a pattern is read up to 255 groups", () => {
+  const flaw = (groups) => patternFlaw(`^${"(a)".repeat(groups)}$`, "command");
+  expect([flaw(255), flaw(256)]).toEqual([undefined, "cannot be read"]);
+});
+
+test.each([
+  ["^.{1,9}$", undefined],
+  ["^(a$", undefined],
+  ["^.+$", "takes any text at .+"],
+])("the flaw of %s as prose is %s", (pattern, flaw) => expect(openFlaw(pattern)).toBe(flaw));

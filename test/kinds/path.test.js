@@ -1,8 +1,9 @@
 import { renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { kindOf, kindSchema } from "../../src/kinds/kind.ts";
 import { locate, protect } from "../../src/kinds/path.ts";
+import { ruleBroken } from "../../src/kinds/path-rules.ts";
 import { scratch } from "../scratch.js";
 
 /** A folder `docs` with a neighbour, and links in it (name to target). */
@@ -57,6 +58,7 @@ describe("as written", () => {
     ["sub/", /empty name/],
     ["sub/./b.md", /between names/],
     ["a.md\0", /U\+0000/],
+    ["\ta.md", /U\+0009/],
     ["a\n.md", /U\+000A/],
     ["a\u2028b", /U\+2028/],
     ["a\u202edm.exe", /U\+202E/],
@@ -71,6 +73,29 @@ describe("as written", () => {
     expect(library().refusal(value)).toMatch(reason);
     expect(locate({ kind: "path" }, value).message).toMatch(reason);
   });
+
+  test.each([
+    ["a".repeat(255), "a", /255 bytes/],
+    [`${"a/".repeat(63)}a`, "/a", /64 names/],
+    [`${`${"a".repeat(127)}/`.repeat(31)}${"a".repeat(128)}`, "a", /4096 characters/],
+  ])("the longest value is taken, and no longer one (%#)", (value, more, reason) => {
+    expect(locate({ kind: "path" }, value)).toBe(value);
+    expect(locate({ kind: "path" }, value + more).message).toMatch(reason);
+  });
+
+  test.each(["nul.md", "sub/COM1", "a.md:stream", "a.md.", "a.md "])(
+    "%j is refused only in a folder on Windows",
+    (name) => {
+      const platform = vi.spyOn(process, "platform", "get").mockReturnValue("linux");
+      onTestFinished(() => platform.mockRestore());
+      const spec = { kind: "path", under: "docs" };
+      expect(ruleBroken(spec, name.split("/"))).toBeUndefined();
+      platform.mockReturnValue("win32");
+      expect(ruleBroken(spec, ["null.md"])).toBeUndefined();
+      expect(ruleBroken({ kind: "path" }, name.split("/"))).toBeUndefined();
+      expect(ruleBroken(spec, name.split("/"))).toMatch(/Windows reserves/);
+    },
+  );
 
   test("without under, the value is the result", () => {
     expect(locate({ kind: "path" }, "src/a.ts")).toBe("src/a.ts");
@@ -143,6 +168,8 @@ describe("links", () => {
     ["with .. after another link", { l: "m/../new.md", m: "../docs-old" }, "l"],
     ["with .. after a missing name", { l: "missing/../m", m: "../docs-old" }, "l"],
     ["that loops", { l: "m", m: "l" }, "l"],
+    ["whose target may not be UTF-8", { l: "\ufffd" }, "l"],
+    ["that goes through a file", { l: "a.md/new.md" }, "l"],
   ])("one %s is refused", (_, links, value) => {
     expect(library({}, links).refusal(value)).toMatch(/does not lead to a place inside/);
   });
