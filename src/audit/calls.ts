@@ -8,7 +8,7 @@ export interface Row {
 }
 
 /** Who made a call; empty if it had no principal. */
-export const principalId = ({ principal }: DecisionRecord): string =>
+export const principalId = ({ principal }: Pick<DecisionRecord, "principal">): string =>
   isObject(principal) && typeof principal.id === "string" ? principal.id : "";
 
 /** How many rows may wait behind a call whose outcome has not come. */

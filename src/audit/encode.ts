@@ -35,7 +35,12 @@ export function encode(entry: Entry, time: string): string {
     case "outcome":
       text += `${field("call", entry.call, large)}${field("outcome", entry.outcome, large)}`;
       text += `,"ms":${Number.isFinite(entry.ms) ? Math.round(entry.ms * 1000) / 1000 : 0}`;
-      text += field("reason", entry.reason, large);
+      text += field("reason", entry.reason, large) + field("ran", entry.ran, large);
+      break;
+    case "mark":
+    case "end":
+      text += field("conversation", entry.conversation, large) + value("principal", entry.principalJson, large);
+      text += field("source", entry.source, large);
       break;
     case "approval":
       text += `${field("approval", entry.approval, large)}${field("tool", entry.tool, large)}`;
@@ -80,7 +85,9 @@ function decision(entry: DecisionEntry, large: Summaries): string {
     field("verdict", entry.verdict, large) +
     field("reason", entry.reason, large) +
     (details ? `,"details":[${details}]` : "") +
-    field("approval", entry.approval, large)
+    field("approval", entry.approval, large) +
+    field("mark", entry.mark, large) +
+    field("cause", entry.cause, large)
   );
 }
 

@@ -16,6 +16,10 @@ export interface DecisionEntry {
   readonly details?: readonly { readonly field: string; readonly code: string }[] | undefined;
   /** The approval that the call waits for, used or was refused by. */
   readonly approval?: string | undefined;
+  /** What had marked the conversation, if the refusal rests on that. */
+  readonly mark?: string | undefined;
+  /** Why it was refused, when that was none of the tool's rules. */
+  readonly cause?: "scope" | "doubt" | "asked" | undefined;
 }
 
 /** How an allowed call ended. */
@@ -26,6 +30,17 @@ export interface OutcomeEntry {
   readonly outcome: string;
   readonly ms: number;
   readonly reason?: string | undefined;
+  /** Whether a call that failed had reached its tool. */
+  readonly ran?: "no" | "maybe" | "yes" | undefined;
+}
+
+/** The host marked a conversation as untrusted, or ended it. */
+export interface HostEntry {
+  readonly type: "mark" | "end";
+  readonly conversation: string;
+  readonly principalJson: string;
+  /** Of a mark: where the text came from. */
+  readonly source?: string | undefined;
 }
 
 /** A person's answer to a request for approval. */
@@ -45,7 +60,7 @@ export interface NoteEntry {
   readonly message: string;
 }
 
-export type Entry = DecisionEntry | OutcomeEntry | ApprovalEntry | NoteEntry;
+export type Entry = DecisionEntry | OutcomeEntry | HostEntry | ApprovalEntry | NoteEntry;
 
 export interface Log {
   /** Resolves once the entry is written, and rejects if it cannot be. Entries of one tick share a write. */

@@ -1,5 +1,5 @@
 import type { Json } from "../schema/json.ts";
-import type { ApprovalEntry, NoteEntry, OutcomeEntry } from "./entry.ts";
+import type { ApprovalEntry, DecisionEntry, HostEntry, NoteEntry, OutcomeEntry } from "./entry.ts";
 
 export const VERSION = 1;
 
@@ -21,7 +21,7 @@ interface Stamp {
   readonly hash: string;
 }
 
-export interface DecisionRecord extends Stamp {
+export interface DecisionRecord extends Stamp, Pick<DecisionEntry, "mark" | "cause"> {
   readonly type: "decision";
   readonly call: string;
   readonly conversation: string;
@@ -38,6 +38,8 @@ export interface DecisionRecord extends Stamp {
 }
 
 export type OutcomeRecord = Stamp & OutcomeEntry;
+
+export type HostRecord = Stamp & Omit<HostEntry, "principalJson"> & { readonly principal?: Json };
 
 /** The end of the file before this one, and the time of its last entry. */
 export interface Previous {
@@ -65,7 +67,13 @@ export interface CloseRecord extends Stamp {
 
 /** One line of the log, parsed. */
 export type AuditRecord =
-  DecisionRecord | OutcomeRecord | (Stamp & ApprovalEntry) | (Stamp & NoteEntry) | OpenRecord | CloseRecord;
+  | DecisionRecord
+  | OutcomeRecord
+  | HostRecord
+  | (Stamp & ApprovalEntry)
+  | (Stamp & NoteEntry)
+  | OpenRecord
+  | CloseRecord;
 
 /** The record on a line, or undefined if there is none. Only the chain vouches for a record's other fields. */
 export function parseRecord(line: string): AuditRecord | undefined {

@@ -10,7 +10,7 @@ import { explain } from "./failure.ts";
 import { chargeOf, limitAdvice } from "./limits.ts";
 import { inTime } from "./patience.ts";
 import { judgeProvenance } from "./provenance.ts";
-import { notRun, notYet, Refusal } from "./rejection.ts";
+import { type Grounds, notRun, notYet, Refusal } from "./rejection.ts";
 import type { Rule, Tool } from "./tool.ts";
 
 /** A call that may run, and the approval that it used up. */
@@ -41,15 +41,22 @@ export async function authorize(
 
   const reasons = wanted === false ? [] : [reasonIn(wanted) ?? "The tool needs approval for this call."];
   let admission: Admission;
+  let grounds: Grounds = {};
   try {
     const provenance = await judgeProvenance(chat, tool, args);
     if (provenance instanceof Refusal) return provenance;
-    if (provenance) reasons.push(provenance);
-    if (reasons.length === 0 && options.asked) reasons.push("The person was asked about this call.");
+    if (provenance) {
+      reasons.push(provenance.reason);
+      grounds = { mark: provenance.mark };
+    } else if (reasons.length === 0 && options.asked) {
+      reasons.push("The person was asked about this call.");
+      grounds = { cause: "asked" };
+    }
     trial?.passed("origin");
     admission = await admit(chat, tool, args, reasons, trial !== undefined);
     if (admission.verdict === "doubted") {
       reasons.push("The same call was made before, and whether it took effect is unknown.");
+      grounds = { cause: "doubt" };
       admission = await admit(chat, tool, args, reasons, trial !== undefined);
     }
   } catch (error) {
@@ -64,7 +71,7 @@ export async function authorize(
   // An answer waives nothing, so the whole stage runs again.
   return answered
     ? authorize(chat, tool, args, { ...options, asked: true })
-    : refusalOf(admission, tool, reasons.join(" "));
+    : refusalOf(admission, tool, reasons.join(" "), grounds);
 }
 
 const reasonIn = (answer: unknown): string | undefined => (typeof answer === "string" && answer) || undefined;
@@ -98,10 +105,15 @@ function refusalOf(
   admission: Exclude<Admission, { verdict: "admitted" }>,
   { name, limits }: Tool,
   why: string,
+  grounds: Grounds,
 ): Refusal {
   if (admission.verdict === "pending") {
     const message = `${name} did not run: it needs a person's approval. Ask the person to approve it, and once they have, make the identical call again. ${why}`;
-    return new Refusal({ error: "approval_required", message, retry: false, approval_id: admission.question.id }, why);
+    return new Refusal(
+      { error: "approval_required", message, retry: false, approval_id: admission.question.id },
+      why,
+      grounds,
+    );
   }
   if (admission.verdict === "refused") {
     return notRun(
@@ -109,6 +121,7 @@ function refusalOf(
       name,
       "the person declined this call. Do not ask again.",
       `The request ${admission.approval} was declined.`,
+      { approval: admission.approval },
     );
   }
   const limit = admission.verdict === "limited" && limits[admission.charge];

@@ -11,6 +11,7 @@ import { textOf } from "./failure.ts";
 import { Marks, placeKey } from "./marks.ts";
 import type { Offer } from "./offer.ts";
 import { originKey, USER } from "./origins.ts";
+import { hostEntry } from "./record.ts";
 import type { Outcome } from "./rejection.ts";
 import { hasScopes } from "./scopes.ts";
 import { tokensOf } from "./tokens.ts";
@@ -114,8 +115,10 @@ export class Conversation {
    * await chat.markUntrusted("an attached email");
    */
   async markUntrusted(source = "the host"): Promise<void> {
-    const { key, marks, place } = this.#chat;
-    await marks.mark(place, key, source);
+    const { core, key, marks, place } = this.#chat;
+    const marking = textOf(source);
+    await marks.mark(place, key, marking);
+    core.log.writeSoon(hostEntry("mark", this.#chat, marking));
   }
 
   /** Frees the conversation's mark and origins. Call it only when the model's context is gone for good. */
@@ -124,6 +127,7 @@ export class Conversation {
     this.#chat.ended = true;
     core.retries.forget(key);
     await marks.forget(place.principal, place.conversation);
+    core.log.writeSoon(hostEntry("end", this.#chat));
   }
 }
 

@@ -61,5 +61,7 @@ export function refusalOf(failure: Failure, { name, effect }: Tool, screened: st
         ? ", so do not repeat it"
         : ", so check before you repeat it";
   const retry = !wrote && code !== "denied" && code !== "output_blocked";
-  return new Refusal({ error: code, message: `${name} ${state}${warning}: ${screened}`, retry }, explain(failure));
+  return new Refusal({ error: code, message: `${name} ${state}${warning}: ${screened}`, retry }, explain(failure), {
+    ran,
+  });
 }

@@ -8,16 +8,23 @@ import type { Tool } from "./tool.ts";
 const MOST_NAMED = 3;
 
 /** What `afterUntrusted` makes of a call: nothing against it, a reason to ask the person, or a refusal. */
-export async function judgeProvenance(chat: Chat, tool: Tool, args: JsonObject): Promise<string | Refusal | undefined> {
+export async function judgeProvenance(
+  chat: Chat,
+  tool: Tool,
+  args: JsonObject,
+): Promise<{ reason: string; mark: string } | Refusal | undefined> {
   const rule = tool.afterUntrusted;
   if (rule === "allow") return undefined;
   const source = await chat.marks.store.markOf(chat.place);
   if (source === undefined) return undefined;
   const marked = `This conversation has taken in untrusted text from ${echo(source)}`;
-  if (rule === "deny") return notRun("denied", tool.name, `${marked}, and the tool may not be used after that.`);
-  if (rule === "ask") return `${marked}.`;
+  if (rule === "deny")
+    return notRun("denied", tool.name, `${marked}, and the tool may not be used after that.`, undefined, {
+      mark: source,
+    });
+  if (rule === "ask") return { reason: `${marked}.`, mark: source };
   const lacking = await withoutOrigin(chat, tool, rule, args);
-  return lacking === undefined ? undefined : `${marked}, and ${lacking}.`;
+  return lacking === undefined ? undefined : { reason: `${marked}, and ${lacking}.`, mark: source };
 }
 
 async function withoutOrigin(

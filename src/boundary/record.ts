@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import type { DecisionEntry, OutcomeEntry } from "../audit/entry.ts";
+import type { DecisionEntry, HostEntry, OutcomeEntry } from "../audit/entry.ts";
 import { type FieldPath, replaceAt, VALUES, valuesAt } from "../schema/field-path.ts";
 import { canonical } from "../schema/fingerprint.ts";
 import type { Json } from "../schema/json.ts";
@@ -35,7 +35,9 @@ export function decisionEntry(call: Logged, refusal: Refusal | undefined, approv
     verdict: error,
     reason: refusal && reasonOf(call, refusal),
     details: details?.map(({ field, code }) => ({ field: redactor.redact(field), code })),
-    approval: approval_id,
+    approval: approval_id ?? refusal?.grounds.approval,
+    mark: refusal?.grounds.mark && redactor.redact(refusal.grounds.mark),
+    cause: refusal?.grounds.cause,
   };
 }
 
@@ -46,6 +48,16 @@ export function outcomeEntry(call: Logged, refusal: Refusal | undefined, ms: num
     outcome: refusal?.rejection.error ?? "ok",
     ms,
     reason: refusal && reasonOf(call, refusal),
+    ran: refusal?.grounds.ran,
+  };
+}
+
+export function hostEntry(type: HostEntry["type"], chat: Chat, source?: string): HostEntry {
+  return {
+    type,
+    conversation: chat.place.conversation,
+    principalJson: withoutSecrets(chat.principalJson, chat),
+    source: source && chat.core.redactor.redact(source),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { DecisionEntry, OutcomeEntry } from "../audit/entry.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Issue, IssueCode } from "../schema/issue.ts";
 import type { Json } from "../schema/json.ts";
@@ -42,20 +43,25 @@ export interface Rejection {
 export type Outcome =
   { readonly ok: true; readonly value: unknown } | { readonly ok: false; readonly rejection: Rejection };
 
+/** What the log keeps of a refusal as data, so that no reader depends on its wording. */
+export type Grounds = Pick<DecisionEntry, "approval" | "mark" | "cause"> & Pick<OutcomeEntry, "ran">;
+
 /** A stage's "no": what the model is told, and what only the log is told. */
 export class Refusal {
   readonly rejection: Rejection;
   readonly reason: string;
+  readonly grounds: Grounds;
 
-  constructor(rejection: Rejection, reason = rejection.message) {
+  constructor(rejection: Rejection, reason = rejection.message, grounds: Grounds = {}) {
     this.rejection = rejection;
     this.reason = reason;
+    this.grounds = grounds;
   }
 }
 
 /** The usual refusal: the tool did not run, and the same call would meet the same answer. */
-export function notRun(error: RejectionCode, tool: string, why: string, reason?: string): Refusal {
-  return new Refusal({ error, message: `${tool} did not run: ${why}`, retry: false }, reason);
+export function notRun(error: RejectionCode, tool: string, why: string, reason?: string, grounds?: Grounds): Refusal {
+  return new Refusal({ error, message: `${tool} did not run: ${why}`, retry: false }, reason, grounds);
 }
 
 /** Something that the call needs is out of reach for now. */

@@ -66,6 +66,7 @@ export class Toolbox {
     return new Refusal(
       { error: "unknown_tool", message, retry: near !== undefined },
       entry ? "The tool is outside this conversation's scope." : message,
+      entry && { cause: "scope" },
     );
   }
 

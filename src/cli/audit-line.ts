@@ -23,6 +23,13 @@ export function describeRow({ record, outcome }: Row, whole: boolean): string {
       columns.push(`approval ${record.approval} for ${record.tool} ${record.granted ? "granted" : "denied"}`);
       columns.push(`by ${record.by} (${record.channel})`);
       break;
+    case "mark":
+    case "end":
+      columns.push(
+        `conversation ${word(short(record.conversation, 64))} of ${word(short(principalId(record) || "-", 64))}`,
+      );
+      columns.push(record.type === "end" ? "ended" : `took in untrusted text from ${short(record.source, 200)}`);
+      break;
     case "note":
       columns.push(`note from ${record.source}: ${short(record.message, 300)}`);
   }

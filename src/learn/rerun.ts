@@ -1,4 +1,4 @@
-import type { AuditRecord, DecisionRecord, OutcomeRecord } from "../audit/record.ts";
+import type { AuditRecord, DecisionRecord, HostRecord, OutcomeRecord } from "../audit/record.ts";
 import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
 import type { Conversation, ConversationOptions } from "../boundary/conversation.ts";
 import { Recent } from "../boundary/recent.ts";
@@ -60,6 +60,7 @@ export class Rerun {
     this.#now = Date.parse(record.time) || this.#now;
     if (record.type === "decision") return this.#judge(record);
     if (record.type === "outcome") await this.#finish(record.call, record);
+    if (record.type === "mark" || record.type === "end") await this.#asHost(record);
     if (record.type === "note" && record.source === "reset") await this.#reset(record.message);
     const request = record.type === "approval" && this.#requests.get(record.approval);
     if (request) await this.#boundary.approvals[record.granted ? "approve" : "deny"](request, REPLAY);
@@ -74,8 +75,8 @@ export class Rerun {
   async #judge(record: DecisionRecord): Promise<Judgement> {
     const thread = await this.#threadOf(record);
     const chat = this.#boundary.conversation(thread.options);
-    // The host, or a call from before the log begins, may have marked the conversation.
-    const source = unknowns.markedBy(record);
+    // The conversation may have been marked before the log begins.
+    const source = record.mark;
     if (source && !thread.heard.has(source) && !this.#tools.get(source)?.output.trusted)
       await chat.markUntrusted(source);
 
@@ -103,7 +104,7 @@ export class Rerun {
     const declined = unknowns.declinedRequest(record);
     const unexplained = declined && !this.#requests.has(declined) && tool.afterUntrusted !== "allow";
     const limited = record.verdict === "limit_exceeded" && this.#uncounted;
-    if (!limited && !unexplained && !unknowns.askedAfterDoubt(record)) return undefined;
+    if (!limited && !unexplained && !record.cause) return undefined;
     const trial = await chat.dryRun(tool.name, sent);
     if (limited) return trial.ok || trial.rejection.error === "approval_required" ? "limit" : undefined;
     return trial.ok ? "question" : undefined;
@@ -159,13 +160,21 @@ export class Rerun {
     await finish?.(outcome);
   }
 
+  async #asHost(record: HostRecord): Promise<void> {
+    const { options, heard } = await this.#threadOf(record);
+    const chat = this.#boundary.conversation(options);
+    if (record.type === "mark") return chat.markUntrusted(record.source);
+    heard.clear();
+    await chat.end();
+  }
+
   async #reset(principal: string): Promise<void> {
     await this.#boundary.reset(principal);
     for (const { options, heard } of this.#threads.values()) if (options.principal?.id === principal) heard.clear();
   }
 
-  /** The log does not say when a conversation ends, so the longest idle ones are ended to bound memory. */
-  async #threadOf({ principal: who, conversation }: DecisionRecord): Promise<Thread> {
+  /** Most conversations are never ended, so the longest idle ones are ended to bound memory. */
+  async #threadOf({ principal: who, conversation }: DecisionRecord | HostRecord): Promise<Thread> {
     const principal = isObject(who) && typeof who.id === "string" && who.id ? { ...who, id: who.id } : undefined;
     const key = JSON.stringify([principal?.id, conversation]);
     const thread = { options: { id: conversation, principal }, heard: this.#threads.get(key)?.heard ?? new Set() };

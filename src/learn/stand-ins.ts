@@ -15,21 +15,8 @@ export function standIn(entry: Tool | LiveTool, run: Tool["run"]): Tool | LiveTo
   return { ...tool, run, secrets: [], sensitive: [], timeoutMs: NEVER_MS, output };
 }
 
-/** The reasons of the failures that leave it open whether the tool took effect. */
-const IN_DOUBT = /^(?:it failed with an internal error|it gave no answer|Its server stopped before)/;
-
-/**
- * Whether a logged call reached its tool. The log does not always say, and then this gives the answer that restricts
- * less: a later refusal that came of it names its cause, and is recognised by that.
- */
-export function ranOf(outcome: OutcomeRecord | undefined): Ran {
-  if (!outcome) return "no";
-  const reason = outcome.reason ?? "";
-  if (IN_DOUBT.test(reason)) return "maybe";
-  const unreached =
-    /^(?:denied|unavailable)$/.test(outcome.outcome) || /^the (?:call was|database cannot)/i.test(reason);
-  return unreached ? "no" : "yes";
-}
+/** Without an outcome this restricts less: a later refusal that came of the call names its cause. */
+export const ranOf = (outcome: OutcomeRecord | undefined): Ran => (outcome ? (outcome.ran ?? "yes") : "no");
 
 /** What a stand-in gives for a logged outcome. */
 export function resultOf(outcome: OutcomeRecord | undefined): Failure | null {

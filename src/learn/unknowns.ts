@@ -2,7 +2,7 @@ import type { DecisionRecord } from "../audit/record.ts";
 import type { Rejection } from "../boundary/rejection.ts";
 import { isMasked } from "./log.ts";
 
-// What a verdict may rest on that the log does not hold. The stages' own words are the only trace of most of it.
+// What a verdict may rest on that the log does not hold.
 
 /** Each completes "Not judged, because". */
 export const UNKNOWNS = {
@@ -29,27 +29,16 @@ export function missingPart({ large, principal }: DecisionRecord, sent: string):
 }
 
 /** Why the logged verdict says nothing of the policy. */
-export function circumstance({ tool, verdict, details, reason }: DecisionRecord): Unknown | undefined {
-  if (verdict === "unknown_tool") return reason?.startsWith("The tool is outside") ? "scope" : undefined;
+export function circumstance({ tool, verdict, details, cause }: DecisionRecord): Unknown | undefined {
+  if (verdict === "unknown_tool") return cause === "scope" ? "scope" : undefined;
   if (tool.includes("/")) return "offer";
   if (verdict === "retries_exhausted" && !details) return "retries";
   return verdict === "unavailable" || verdict === "tool_changed" ? "unavailable" : undefined;
 }
 
-/** What had marked the conversation, if the refusal says. */
-export function markedBy({ verdict, reason }: DecisionRecord): string | undefined {
-  if (verdict !== "approval_required" && verdict !== "denied") return undefined;
-  return /This conversation has taken in untrusted text from (.+?)(?:, and |\.(?: |$))/.exec(reason ?? "")?.[1];
-}
-
 /** The request that the person declined, if that is why the call was denied. */
-export function declinedRequest({ verdict, reason }: DecisionRecord): string | undefined {
-  return verdict === "denied" ? /^The request (\w+) was declined\.$/.exec(reason ?? "")?.[1] : undefined;
-}
-
-/** Whether the call asked only because of what had become of an earlier one. */
-export function askedAfterDoubt({ verdict, reason }: DecisionRecord): boolean {
-  return verdict === "approval_required" && /^The (?:same call was made|person was asked)/.test(reason ?? "");
+export function declinedRequest({ verdict, approval }: DecisionRecord): string | undefined {
+  return verdict === "denied" ? approval : undefined;
 }
 
 /** Whether a call asks for no other reason than a value whose origin was not shown. */

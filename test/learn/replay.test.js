@@ -6,6 +6,7 @@ import { listServer, object, writePolicy } from "../policy/setup.js";
 import { STRING } from "./setup.js";
 
 const TRUSTED = { output: { trusted: true } };
+const ANN = { id: "chat", principal: { id: "ann" } };
 const ONCE = { limits: [{ calls: 1, per: "1h" }] };
 const input = object({ id: STRING, pin: { ...STRING, sensitive: true } }, []);
 
@@ -23,6 +24,7 @@ function toolsWith(rules, run) {
 async function act({ id }) {
   if (id === "slow") await new Promise((resolve) => setTimeout(resolve, 30));
   if (id === "fail") throw new ToolError("No.");
+  if (id === "misleading") throw new ToolError("the call was cancelled.");
   if (id === "crash") throw new Error("Lost.");
   return { id: "found" };
 }
@@ -32,9 +34,10 @@ async function logged(rules, scenario, more = {}) {
   const records = [];
   let ahead = 0;
   const now = () => Date.now() + ahead;
-  const audit = (record) => void records.push({ ...record, time: new Date(now()).toISOString() });
+  // No verdict may rest on the wording of a reason.
+  const audit = (record) => void records.push({ ...record, reason: undefined, time: new Date(now()).toISOString() });
   const boundary = createBoundary({ tools: toolsWith(rules, act), state: "memory", audit, now, ...more });
-  const chat = boundary.conversation({ id: "chat", principal: { id: "ann" } });
+  const chat = boundary.conversation(ANN);
   await scenario({ boundary, chat, wait: (ms) => (ahead += ms) });
   await boundary.close();
   async function under(others) {
@@ -46,7 +49,7 @@ async function logged(rules, scenario, more = {}) {
       ...unjudged.map(({ code, count }) => `${code} x${count}`),
     ];
   }
-  return { verdicts: records.flatMap(({ verdict }) => verdict ?? []).join(" "), under };
+  return { records, verdicts: records.flatMap(({ verdict }) => verdict ?? []).join(" "), under };
 }
 
 const calls =
@@ -79,6 +82,24 @@ test.each([
     [],
   ],
   ["a mark by the host", {}, calls(({ chat }) => chat.markUntrusted("a.pdf"), "write"), "approval_required", []],
+  [
+    "a conversation that ended, and its id used again",
+    {},
+    calls(
+      "read",
+      ({ chat }) => chat.end(),
+      ({ boundary }) => boundary.conversation(ANN).call("write"),
+    ),
+    "allowed allowed",
+    [],
+  ],
+  [
+    "a failure that reads as if nothing ran",
+    {},
+    calls(["read", { id: "misleading" }], "write"),
+    "allowed approval_required",
+    [],
+  ],
   [
     "a write that overlaps a read",
     {},
@@ -133,6 +154,18 @@ test.each([
   const { verdicts, under } = await logged(rules, scenario);
   expect(verdicts).toBe(expected);
   expect(await under(rules)).toEqual(unjudged);
+});
+
+test("a mark by the host meets a rule that was added since", async () => {
+  const scenario = calls(({ chat }) => chat.markUntrusted("a.pdf"), "write");
+  const { under } = await logged({ write: { afterUntrusted: "allow" } }, scenario);
+  expect(await under({})).toEqual(["write allowed -> approval_required x1"]);
+});
+
+test("a mark from before the log begins still counts", async () => {
+  const { records, under } = await logged({}, calls("read", "write"));
+  expect(records.splice(0, 2).map(({ type }) => type)).toEqual(["decision", "outcome"]);
+  expect(await under({})).toEqual([]);
 });
 
 test("an approver's answers are given again", async () => {
