@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { refuseToOverwrite, writeDraft } from "./init-policy.ts";
-import { listTools, typedServer } from "./init-server.ts";
-import { clientEntry } from "./init-snippet.ts";
-import { variablesIn } from "./init-values.ts";
+import { refuseToOverwrite, writeDraft } from "./init/policy.ts";
+import { listTools, typedServer } from "./init/server.ts";
+import { clientEntry } from "./init/snippet.ts";
+import { variablesIn } from "./init/values.ts";
 import { forTerminal } from "./print.ts";
 
 interface Flags {
@@ -22,7 +22,7 @@ interface Flags {
 export async function run(words: string[], { config, from, install = false }: Flags): Promise<number> {
   if (from !== undefined) {
     if (words.length > 0) throw new SetupError("Give init either --from FILE or a server's command, not both.");
-    return (await import("./init-from.ts")).importClient(from, config, install);
+    return (await import("./init/from.ts")).importClient(from, config, install);
   }
   if (install) throw new SetupError("--install edits a client's configuration. Name it with --from FILE.");
 

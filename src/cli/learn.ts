@@ -5,7 +5,7 @@ import { counted } from "../learn/log.ts";
 import type { Remark } from "../learn/propose.ts";
 import { withProposals } from "../learn/splice.ts";
 import { writePolicy } from "../learn/write.ts";
-import { flow } from "../policy/draft-yaml.ts";
+import { flow } from "../policy/draft/yaml.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { isModule } from "./config.ts";
 import { printJson, printText } from "./print.ts";

@@ -58,7 +58,7 @@ async function remoteTargets(url: string): Promise<Target[]> {
 async function programTargets(words: string[]): Promise<Target[]> {
   if (words.length === 0)
     throw new SetupError("Name the server's command after --, as in: toolbound lint -- npx -y SERVER");
-  const { listTools, typedServer } = await import("./init-server.ts");
+  const { listTools, typedServer } = await import("./init/server.ts");
   const { name, entry, values } = typedServer(words, process.cwd());
   const advice = 'If the server needs a variable, pass it: toolbound lint -- NAME="$NAME" COMMAND';
   return liveTargets(listTools(name, entry, process.cwd(), values), advice);

@@ -1,4 +1,4 @@
-import { flow } from "../policy/draft-yaml.ts";
+import { flow } from "../policy/draft/yaml.ts";
 import { visible } from "../schema/visible.ts";
 import type { Learned } from "./learn.ts";
 import { counted } from "./log.ts";

@@ -1,5 +1,5 @@
 import { isAlias, isCollection, isMap, isNode, isPair, type Node, type Pair, visit, type YAMLMap } from "yaml";
-import { flow } from "../policy/draft-yaml.ts";
+import { flow } from "../policy/draft/yaml.ts";
 import { Source } from "../policy/source.ts";
 import { isObject, type Json, type JsonObject, own, setOwn } from "../schema/json.ts";
 import type { Proposal } from "./propose.ts";

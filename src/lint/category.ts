@@ -1,6 +1,6 @@
 import { kindOf } from "../kinds/kind.ts";
 import type { OperationCategory } from "../kinds/operations.ts";
-import { draftCategory, isIdentifier, type Setting } from "../policy/draft-category.ts";
+import { draftCategory, isIdentifier, type Setting } from "../policy/draft/category.ts";
 import type { Field } from "../schema/fields.ts";
 import { nodesOf } from "../schema/holds.ts";
 import type { JsonObject } from "../schema/json.ts";

@@ -1,4 +1,4 @@
-import { flow } from "../policy/draft-yaml.ts";
+import { flow } from "../policy/draft/yaml.ts";
 import type { Field } from "../schema/fields.ts";
 import { type JsonObject, setOwn } from "../schema/json.ts";
 import type { Outline } from "../schema/outline.ts";

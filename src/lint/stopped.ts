@@ -1,5 +1,5 @@
 import { OPERATIONS, type OperationCategory } from "../kinds/operations.ts";
-import { flow } from "../policy/draft-yaml.ts";
+import { flow } from "../policy/draft/yaml.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Declarations } from "./declared.ts";
 import { remedyFor } from "./remedies.ts";

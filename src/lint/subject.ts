@@ -1,7 +1,7 @@
 import type { Tool } from "../boundary/tool.ts";
 import { listsValues } from "../kinds/closed-value.ts";
 import { type FreeOperation, freeOperations } from "../kinds/operations.ts";
-import { draftEffect } from "../policy/draft-effect.ts";
+import { draftEffect } from "../policy/draft/effect.ts";
 import { withoutExtensions } from "../policy/reshape.ts";
 import { close } from "../schema/close.ts";
 import { type Field, fields } from "../schema/fields.ts";

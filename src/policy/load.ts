@@ -10,7 +10,7 @@ import { below, messageOf, SetupError } from "../schema/setup-error.ts";
 import { within } from "../wire/shutdown.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
 import { follow } from "./follow.ts";
-import { offersOf } from "./offers.ts";
+import { offersOf } from "./offers/offers.ts";
 import { unreadSecrets, withStandIns } from "./offline.ts";
 import { type Pinned, type Pins, scrubber } from "./pins.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";

@@ -10,9 +10,9 @@ import type { Principal } from "../boundary/tool.ts";
 import type { JsonObject, Path } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { credentialsIn } from "./credentials.ts";
+import { UriPatterns } from "./offers/uri-patterns.ts";
 import type { PolicyResources } from "./resources.ts";
 import type { Server } from "./shape.ts";
-import { UriPatterns } from "./uri-patterns.ts";
 
 /** What a server needs from the rest of its policy. */
 export interface ServerSite {

@@ -14,7 +14,7 @@ import { reveal } from "../schema/visible.ts";
 import { narrow } from "./from.ts";
 import { readInputs } from "./inputs.ts";
 import { relativizer } from "./locating.ts";
-import { listedResult } from "./offer-content.ts";
+import { listedResult } from "./offers/content.ts";
 import { type Pinned, pinnedParts } from "./pins.ts";
 import type { RunningServer } from "./server.ts";
 import { assemble, type Entry } from "./tool.ts";

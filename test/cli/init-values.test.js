@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { writeWords } from "../../src/cli/init-server.ts";
-import { Values } from "../../src/cli/init-values.ts";
+import { writeWords } from "../../src/cli/init/server.ts";
+import { Values } from "../../src/cli/init/values.ts";
 
 test.each([
   [["--api-key=x"], ["--api-key=${S_API_KEY}"]],

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkLock, writeLock } from "../../src/lock/lock.ts";
-import { draftPolicy } from "../../src/policy/draft.ts";
+import { draftPolicy } from "../../src/policy/draft/draft.ts";
 import { listServer } from "../fixtures/servers.js";
 import { scratch } from "../scratch.js";
 

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import Ajv from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { advertise } from "../../src/doors/advertise.ts";
-import { draftPolicy } from "../../src/policy/draft.ts";
+import { draftPolicy } from "../../src/policy/draft/draft.ts";
 import { loadPolicy } from "../../src/policy/load.ts";
 import { scratch } from "../scratch.js";
 

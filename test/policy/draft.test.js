@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { draftPolicy } from "../../src/policy/draft.ts";
-import { draftEffect } from "../../src/policy/draft-effect.ts";
+import { draftPolicy } from "../../src/policy/draft/draft.ts";
+import { draftEffect } from "../../src/policy/draft/effect.ts";
 import { loadPolicy } from "../../src/policy/load.ts";
 import { scratch } from "../scratch.js";
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { publicRemote } from "../../src/actions/upstream/remote.ts";
-import { draftPolicy } from "../../src/policy/draft.ts";
+import { draftPolicy } from "../../src/policy/draft/draft.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
 import { openPolicy as openWith } from "../../src/policy/load.ts";
 import { legacyServer, listening, modernServer } from "../actions/upstream/http-servers.js";

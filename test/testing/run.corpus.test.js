@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { draftPolicy } from "../../src/policy/draft.ts";
+import { draftPolicy } from "../../src/policy/draft/draft.ts";
 import { loadPolicy } from "../../src/policy/load.ts";
 import { FAMILIES } from "../../src/testing/families.ts";
 import { runTests } from "../../src/testing.ts";

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { PROVIDERS } from "../../../src/doors/providers/dialects.ts";
 import { formsFor } from "../../../src/doors/providers/forms.ts";
 import { createBoundary } from "../../../src/index.ts";
-import { draftPolicy } from "../../../src/policy/draft.ts";
+import { draftPolicy } from "../../../src/policy/draft/draft.ts";
 import { loadPolicy } from "../../../src/policy/load.ts";
 import { nodesOf } from "../../../src/schema/holds.ts";
 import { scratch } from "../../scratch.js";

@@ -1,5 +1,5 @@
-import type { Path } from "../schema/json.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import type { Path } from "../../schema/json.ts";
+import { SetupError } from "../../schema/setup-error.ts";
 
 export const LONGEST_URI = 2048;
 

@@ -1,12 +1,12 @@
-import { localPrincipal } from "../boundary/principal.ts";
-import type { DraftServer } from "../policy/draft.ts";
-import { findCredentials, optionBefore } from "../policy/draft-credentials.ts";
-import { PolicyResources } from "../policy/resources.ts";
-import { RunningServer } from "../policy/server.ts";
-import type { JsonObject } from "../schema/json.ts";
-import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { readCommand } from "./init-command.ts";
-import { Values } from "./init-values.ts";
+import { localPrincipal } from "../../boundary/principal.ts";
+import { findCredentials, optionBefore } from "../../policy/draft/credentials.ts";
+import type { DraftServer } from "../../policy/draft/draft.ts";
+import { PolicyResources } from "../../policy/resources.ts";
+import { RunningServer } from "../../policy/server.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import { messageOf, SetupError } from "../../schema/setup-error.ts";
+import { readCommand } from "./command.ts";
+import { Values } from "./values.ts";
 
 /** What a server says matters only if it does not start, and the error then quotes it. */
 class QuietResources extends PolicyResources {

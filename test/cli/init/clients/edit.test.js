@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { swapped } from "../../../src/cli/clients/edit.ts";
+import { swapped } from "../../../../src/cli/init/clients/edit.ts";
 
 const swap = (syntax, text) =>
   swapped({ path: "f", syntax, mark: "", text }, { at: ["s"], removed: ["a", "c"], name: "g", entry: { n: 1 } });

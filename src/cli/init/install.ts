@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "../schema/json.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import { SetupError } from "../../schema/setup-error.ts";
 import { entryText, type Swap, swapped } from "./clients/edit.ts";
 import { type ClientFile, objectAt, readClientFile } from "./clients/file.ts";
 import { saveClientFile } from "./clients/save.ts";
 import type { Scope } from "./clients/scope.ts";
-import type { Candidate } from "./init-plan.ts";
-import { clientEntry } from "./init-snippet.ts";
-import { type Values, variablesIn } from "./init-values.ts";
+import type { Candidate } from "./plan.ts";
+import { clientEntry } from "./snippet.ts";
+import { type Values, variablesIn } from "./values.ts";
 
 /** Codex waits 10 s by default, and the gateway gives its servers 30. */
 const STARTUP_SECONDS = 60;

@@ -1,18 +1,18 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
-import type { DraftServer } from "../policy/draft.ts";
-import { optionBefore } from "../policy/draft-credentials.ts";
-import { literal } from "../policy/draft-yaml.ts";
-import { own } from "../schema/json.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import { optionBefore } from "../../policy/draft/credentials.ts";
+import type { DraftServer } from "../../policy/draft/draft.ts";
+import { literal } from "../../policy/draft/yaml.ts";
+import { own } from "../../schema/json.ts";
+import { SetupError } from "../../schema/setup-error.ts";
 import { type Entry, readEntry } from "./clients/entry.ts";
 import { type ClientFile, objectAt, readSaved } from "./clients/file.ts";
 import { fillingOf } from "./clients/placeholders.ts";
 import type { Scope } from "./clients/scope.ts";
-import { readCommand } from "./init-command.ts";
-import { writeWords } from "./init-server.ts";
-import { Values, variablesIn } from "./init-values.ts";
+import { readCommand } from "./command.ts";
+import { writeWords } from "./server.ts";
+import { Values, variablesIn } from "./values.ts";
 
 /** A client's server, as the policy would hold it. */
 export interface Candidate extends Omit<DraftServer, "tools"> {

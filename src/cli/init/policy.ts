@@ -1,9 +1,9 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type DraftServer, draftPolicy } from "../policy/draft.ts";
-import { SetupError } from "../schema/setup-error.ts";
+import { type DraftServer, draftPolicy } from "../../policy/draft/draft.ts";
+import { SetupError } from "../../schema/setup-error.ts";
 
-const SCHEMA_URL = new URL("../../policy.schema.json", import.meta.url).href;
+const SCHEMA_URL = new URL("../../../policy.schema.json", import.meta.url).href;
 
 export function isThere(config: string): boolean {
   return lstatSync(config, { throwIfNoEntry: false }) !== undefined;

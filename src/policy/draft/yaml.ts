@@ -1,5 +1,5 @@
-import { isObject, type Json } from "../schema/json.ts";
-import { cut, visible } from "../schema/visible.ts";
+import { isObject, type Json } from "../../schema/json.ts";
+import { cut, visible } from "../../schema/visible.ts";
 
 const WIDTH = 110;
 const LONGEST_COMMENT = 600;

@@ -1,5 +1,5 @@
-import { wordsOf } from "../schema/words.ts";
-import { credentialsIn } from "./credentials.ts";
+import { wordsOf } from "../../schema/words.ts";
+import { credentialsIn } from "../credentials.ts";
 
 /** Where a credential stands in a text, and what the text calls it. */
 export interface Found {

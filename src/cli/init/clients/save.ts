@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { messageOf, SetupError } from "../../schema/setup-error.ts";
+import { messageOf, SetupError } from "../../../schema/setup-error.ts";
 import type { ClientFile } from "./file.ts";
 
 /**

@@ -1,8 +1,8 @@
-import { type OperationCategory, operationCategory } from "../kinds/operations.ts";
-import type { Field } from "../schema/fields.ts";
-import { nodesOf } from "../schema/holds.ts";
-import type { JsonObject } from "../schema/json.ts";
-import { wordSet, wordsOf } from "../schema/words.ts";
+import { type OperationCategory, operationCategory } from "../../kinds/operations.ts";
+import type { Field } from "../../schema/fields.ts";
+import { nodesOf } from "../../schema/holds.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import { wordSet, wordsOf } from "../../schema/words.ts";
 
 const LANGUAGE =
   /(?<![a-z])(?:(?:my|postgre|t-?|pl\/?)?sql(?:ite)?|graph ?ql|cypher|sparql|so[qs]l|[acegkn]ql|n1ql|kusto|promql|logql|nrql|influxql|gremlin|xpath|xquery|jsonpath|jmespath|jq|dax|select statement)(?![a-z])/i;

@@ -1,18 +1,18 @@
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { DraftServer } from "../policy/draft.ts";
-import { readPolicy } from "../policy/read.ts";
-import { own } from "../schema/json.ts";
-import { messageOf, SetupError } from "../schema/setup-error.ts";
+import type { DraftServer } from "../../policy/draft/draft.ts";
+import { readPolicy } from "../../policy/read.ts";
+import { own } from "../../schema/json.ts";
+import { messageOf, SetupError } from "../../schema/setup-error.ts";
+import { forTerminal, printText } from "../print.ts";
 import { gatewayConfig } from "./clients/entry.ts";
 import { objectAt, readClientFile } from "./clients/file.ts";
 import { scopeOf } from "./clients/scope.ts";
-import { describeChange, install } from "./init-install.ts";
-import { type Candidate, type Left, type Plan, planImport } from "./init-plan.ts";
-import { isThere, refuseToOverwrite, writeDraft } from "./init-policy.ts";
-import { listTools } from "./init-server.ts";
-import { variablesIn } from "./init-values.ts";
-import { forTerminal, printText } from "./print.ts";
+import { describeChange, install } from "./install.ts";
+import { type Candidate, type Left, type Plan, planImport } from "./plan.ts";
+import { isThere, refuseToOverwrite, writeDraft } from "./policy.ts";
+import { listTools } from "./server.ts";
+import { variablesIn } from "./values.ts";
 
 const STARTED_AT_ONCE = 4;
 

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
-import { own } from "../../schema/json.ts";
-import { type Filling, variableName } from "../init-values.ts";
+import { own } from "../../../schema/json.ts";
+import { type Filling, variableName } from "../values.ts";
 
 /**
  * What stands between `${` and `}` in VS Code, Cursor or Claude Code. The client goes on filling in whatever may change

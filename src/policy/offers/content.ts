@@ -1,6 +1,6 @@
-import { Failure } from "../boundary/failure.ts";
-import { McpResult } from "../boundary/result.ts";
-import { isObject, type Json, type JsonObject } from "../schema/json.ts";
+import { Failure } from "../../boundary/failure.ts";
+import { McpResult } from "../../boundary/result.ts";
+import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import type { UriPatterns } from "./uri-patterns.ts";
 
 // What may pass of an upstream's answers. Each is rebuilt from the fields that we know, so `_meta` and icons stay behind.

@@ -1,7 +1,7 @@
-import type { JsonObject } from "../schema/json.ts";
-import { type DraftedTool, draftTool } from "./draft-tool.ts";
-import { comment, flow, indent, literal } from "./draft-yaml.ts";
-import type { Server } from "./shape.ts";
+import type { JsonObject } from "../../schema/json.ts";
+import type { Server } from "../shape.ts";
+import { type DraftedTool, draftTool } from "./tool.ts";
+import { comment, flow, indent, literal } from "./yaml.ts";
 
 /** One server to draft for. */
 export interface DraftServer {

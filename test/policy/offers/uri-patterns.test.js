@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { UriPatterns } from "../../src/policy/uri-patterns.ts";
+import { UriPatterns } from "../../../src/policy/offers/uri-patterns.ts";
 
 const patterns = (...written) => new UriPatterns(written, ["resources"]);
 

@@ -1,11 +1,11 @@
 import { unescape as decode } from "node:querystring";
-import { REDACTED, Redactor } from "../boundary/redactor.ts";
-import { credentialsIn } from "../policy/credentials.ts";
-import { type Found, findCredentials, merged, placesOf } from "../policy/draft-credentials.ts";
-import { literal } from "../policy/draft-yaml.ts";
-import { mapStrings } from "../policy/strings.ts";
-import { VARIABLE } from "../policy/variables.ts";
-import { own } from "../schema/json.ts";
+import { REDACTED, Redactor } from "../../boundary/redactor.ts";
+import { credentialsIn } from "../../policy/credentials.ts";
+import { type Found, findCredentials, merged, placesOf } from "../../policy/draft/credentials.ts";
+import { literal } from "../../policy/draft/yaml.ts";
+import { mapStrings } from "../../policy/strings.ts";
+import { VARIABLE } from "../../policy/variables.ts";
+import { own } from "../../schema/json.ts";
 
 /** A variable of the policy. */
 export interface Variable {

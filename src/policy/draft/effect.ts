@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../schema/json.ts";
-import { wordSet, wordsOf } from "../schema/words.ts";
+import { isObject, type JsonObject } from "../../schema/json.ts";
+import { wordSet, wordsOf } from "../../schema/words.ts";
 
 const READS = wordSet(`get list read search find show describe view lookup count inspect retrieve fetch`);
 const WRITES = wordSet(`add append apply approve archive assign buy cancel clear click close create delete deploy

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
-import { isObject, type JsonObject, own } from "../../schema/json.ts";
-import { messageOf, SetupError } from "../../schema/setup-error.ts";
-import { wordsOf } from "../../schema/words.ts";
+import { isObject, type JsonObject, own } from "../../../schema/json.ts";
+import { messageOf, SetupError } from "../../../schema/setup-error.ts";
+import { wordsOf } from "../../../schema/words.ts";
 
 export type Syntax = "json" | "toml";
 
