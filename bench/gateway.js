@@ -1,4 +1,4 @@
-// `toolbound serve`, checking and logging, beside proxies that do neither; then serveStdio beside the SDK's server.
+// `toolbound serve`, checking, with a CEL rule, and logging, beside proxies that do neither; then serveStdio beside the SDK's server.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -43,7 +43,8 @@ const contender = (argsIn) => async () => {
 function serve(folder) {
   const policy = join(folder, "toolbound.yaml");
   const servers = { shop: { command: process.execPath, args: [UPSTREAM] } };
-  const tools = { [NAME]: { from: "shop", effect: "read", input: { limit: { maximum: 100 } } } };
+  const authorize = 'args.limit <= 100 && principal.id != ""';
+  const tools = { [NAME]: { from: "shop", effect: "read", input: { limit: { maximum: 100 } }, authorize } };
   writeFileSync(policy, JSON.stringify({ version: 1, servers, tools }));
   return [here("../dist/cli/main.js"), "serve", "--config", policy];
 }
@@ -71,7 +72,7 @@ export default async function () {
     }));
   const [faster, slower] = ["SDK v1 proxy", "SDK v2 proxy"].sort((a, b) => medians[b].rate - medians[a].rate);
   return [
-    ...rows("gateway", faster, { rate: 2, memory: 2 }),
+    ...rows("gateway", faster, { rate: 2, memory: 2, latency: 1, start: 1 }),
     ...rows("gateway", slower),
     ...rows("gateway", "byte relay"),
     ...rows("serveStdio", "SDK v2 server", { rate: 2 }),
