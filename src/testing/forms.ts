@@ -11,7 +11,7 @@ export type Form = readonly JsonObject[];
 
 /** Past this many, the remaining unions are left undecided. Such a form promises less, so nothing false is expected. */
 const MOST_FORMS = 1_000;
-const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"];
+export const TYPES = ["string", "integer", "number", "boolean", "object", "array", "null"];
 const ONE_TYPE = new Map(TYPES.map((type): [string, JsonObject] => [type, { type }]));
 
 /** Every form of a value that must meet all of `schemas`. */
@@ -77,19 +77,36 @@ export function countsOf(form: Form, of: "Length" | "Items" | "Properties"): { m
 
 export const kindsIn = (form: Form): KindSpec[] => form.flatMap((node) => kindOf(node) ?? []);
 
-export const requiredIn = (form: Form): string[] => [...new Set(form.flatMap(({ required }) => names(required)))];
+/** Reads each form once. A wide form is asked the same thing for each of its fields, and for each change to one. */
+export function perForm<Value>(read: (form: Form) => Value): (form: Form) => Value {
+  const known = new WeakMap<Form, Value>();
+  return (form) => {
+    const value = known.get(form);
+    if (value !== undefined) return value;
+    const fresh = read(form);
+    known.set(form, fresh);
+    return fresh;
+  };
+}
 
-export const keysIn = (form: Form): string[] => [
+export const requiredIn = perForm(
+  (form): ReadonlySet<string> => new Set(form.flatMap(({ required }) => names(required))),
+);
+
+export const keysIn = perForm((form): readonly string[] => [
   ...new Set(form.flatMap(({ properties }) => named(properties).map(([key]) => key))),
-];
+]);
 
-const members = new WeakMap<Form, Map<string | number, Form[]>>();
+const membersOf = perForm(() => new Map<string | number, Form[]>());
 
 /** The forms of one member or item. There are none if it may not be there. */
 export function formsAt(root: JsonObject, form: Form, step: string | number): Form[] {
-  const known = members.get(form) ?? new Map<string | number, Form[]>();
-  const forms = known.get(step) ?? formsOf(root, schemasAt(form, step));
-  members.set(form, known.set(step, forms));
+  const known = membersOf(form);
+  let forms = known.get(step);
+  if (!forms) {
+    forms = formsOf(root, schemasAt(form, step));
+    known.set(step, forms);
+  }
   return forms;
 }
 

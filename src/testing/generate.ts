@@ -68,7 +68,9 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
   }
 
   function keysFor(form: Form, { route, redo, wild }: Order, old: JsonObject | undefined): string[] {
-    const declared = keysIn(form).filter((key) => formsAt(root, form, key).some(possible));
+    const { min } = countsOf(form, "Properties");
+    const allowed = (key: string): boolean => formsAt(root, form, key).some(possible);
+    const declared = wild || redo || min > 0 ? keysIn(form).filter(allowed) : [];
     const keys = new Set([
       ...(old ? Object.keys(old) : wild ? declared.filter(() => random.below(3) === 0) : []),
       ...requiredIn(form),
@@ -78,7 +80,6 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
     for (const key of keys)
       for (const needs of settings(form, "dependentRequired").filter(isObject))
         for (const needed of names(own(needs, key))) keys.add(needed);
-    const { min } = countsOf(form, "Properties");
     for (let index = 0; keys.size < min && index < MOST_VALUES; index++)
       keys.add(declared[index] ?? mapKey(root, form, random, index > 0));
     return [...keys];

@@ -94,7 +94,7 @@ function keyChanges(root: JsonObject, forms: readonly Form[], value: JsonObject)
       return { family, value: { ...value, [key]: "x" }, at: [key], codes: ["unknown_key"] };
     });
   const needs = (form: Form, key: string): boolean =>
-    requiredIn(form).includes(key) &&
+    requiredIn(form).has(key) &&
     formsAt(root, form, key).every((inner) => settings(inner, "default", POLICY_DEFAULT).length === 0);
   const removed = Object.keys(value)
     .filter((key) => forms.every((form) => needs(form, key)))

@@ -1,8 +1,8 @@
 import { type FieldPath, ITEMS, VALUES } from "../schema/field-path.ts";
 import { isObject, type Json, type JsonObject, own, type Path } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
-import { typeOf } from "./faults.ts";
-import { admits, countsOf, type Form, formsAt, keysIn, possible, requiredIn, typeIn } from "./forms.ts";
+import { takesType } from "./faults.ts";
+import { countsOf, type Form, formsAt, keysIn, possible, requiredIn, typeIn } from "./forms.ts";
 import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
 import type { Random } from "./random.ts";
 
@@ -59,11 +59,11 @@ export function siteOf(root: JsonObject, top: readonly Form[], args: JsonObject,
   for (const [depth, step] of path.entries()) {
     const { value, forms, union } = site;
     const open = forms.filter((form) => resembles(root, form, value, step));
-    const containers = forms.filter((form) => form.every((node) => admits(node, typeOf(value))));
+    const containers = forms.filter((form) => takesType(form, value));
     site = {
       value: valueAt(value, [step]) ?? null,
       forms: open.flatMap((form) => formsAt(root, form, step)),
-      optional: typeof step === "string" && open.some((form) => !requiredIn(form).includes(step)),
+      optional: typeof step === "string" && open.some((form) => !requiredIn(form).has(step)),
       union: union ?? (containers.length > 1 ? path.slice(0, depth) : undefined),
     };
   }

@@ -73,14 +73,14 @@ export function admitting(branches: readonly Branch[], value: Json): Branch[] {
 export function likeliest(branches: readonly Branch[], value: Json): readonly Branch[] {
   if (!isObject(value)) return branches;
   const fits = (key: string, set: ValueSet) => Object.hasOwn(value, key) && set.has(own(value, key) ?? null);
-  const telling = new Set(
-    branches.flatMap(({ tags }) => [...tags].flatMap(([key, { set }]) => (fits(key, set) ? [key] : []))),
-  );
+  const telling = new Set<string>();
+  for (const { tags } of branches) for (const [key, { set }] of tags) if (fits(key, set)) telling.add(key);
   const scores = branches.map(({ tags, keys, required }) => {
-    const contradicted = [...tags].filter(([key, { set }]) => telling.has(key) && !fits(key, set)).length;
-    const known = keys.filter((key) => (own(value, key) ?? null) !== null).length;
-    const missing = required.filter((key) => !Object.hasOwn(value, key)).length;
-    return -1e6 * contradicted + 1e3 * known - missing;
+    let score = 0;
+    for (const [key, { set }] of tags) if (telling.has(key) && !fits(key, set)) score -= 1e6;
+    for (const key of keys) if ((own(value, key) ?? null) !== null) score += 1e3;
+    for (const key of required) if (!Object.hasOwn(value, key)) score -= 1;
+    return score;
   });
   const best = scores.reduce((a, b) => Math.max(a, b), -Infinity);
   return branches.filter((_, index) => scores[index] === best);

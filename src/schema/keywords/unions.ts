@@ -66,7 +66,9 @@ function explain(branches: readonly Branch[], value: Json, run: (branch: Branch,
 }
 
 function merged(lists: readonly (readonly Json[] | undefined)[]): Json[] {
-  return [...new Set(lists.flatMap((list) => list ?? []))];
+  const all = new Set<Json>();
+  for (const list of lists) for (const value of list ?? []) all.add(value);
+  return [...all];
 }
 
 /** When the property that chooses a branch chooses none, it is the one thing to correct. */
