@@ -94,10 +94,9 @@ export class Boundary {
     const toolbox = new Toolbox(options.tools, options.offers);
     const redactor = resources?.redactor ?? new Redactor();
     const secrets = new Secrets(options.secrets ?? {}, redactor);
-    const [names, available] = [toolbox.names(), toolbox.list()];
-    for (const tool of available) {
+    for (const tool of toolbox.list()) {
       secrets.require(tool);
-      naming(tool.name, () => checkSources(tool, names, available));
+      naming(tool.name, () => checkSources(tool, toolbox));
     }
 
     const audit = auditOf(options);

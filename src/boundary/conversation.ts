@@ -67,6 +67,13 @@ export class Conversation {
     return core.toolbox.list(scope).filter((tool) => hasScopes(principal, tool));
   }
 
+  /** One of `tools()`, by its name. */
+  tool(name: string): Tool | undefined {
+    const { core, scope, principal } = this.#chat;
+    const tool = core.toolbox.listed(name, scope);
+    return tool && hasScopes(principal, tool) ? tool : undefined;
+  }
+
   /** The ways to upstreams' resources and prompts, for the MCP door. */
   offers(): readonly Offer[] {
     return this.#chat.core.toolbox.offers(this.#chat.scope);

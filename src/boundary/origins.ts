@@ -10,6 +10,7 @@ import { requireDescribed } from "./keep.ts";
 import type { AfterUntrustedRule } from "./rules.ts";
 import { tokensOf } from "./tokens.ts";
 import type { Tool } from "./tool.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 /** What the person typed, or a place in a tool's results. */
 export interface Source {
@@ -60,12 +61,12 @@ export function sourcesOf({ afterUntrusted }: Tool): Source[] {
 }
 
 /** Stops start-up when an origin names a tool that is not there, or a field that its results do not show. */
-export function checkSources(tool: Tool, names: readonly string[], available: readonly Tool[]): void {
+export function checkSources(tool: Tool, toolbox: Toolbox): void {
   for (const { tool: name, path, at } of sourcesOf(tool)) {
     if (name === undefined) continue;
-    if (!names.includes(name))
-      throw new SetupError(`There is no tool named ${name}${didYouMean(name, names) || "."}`, at);
-    const source = available.find((each) => each.name === name);
+    if (!toolbox.has(name))
+      throw new SetupError(`There is no tool named ${name}${didYouMean(name, toolbox.names()) || "."}`, at);
+    const source = toolbox.listed(name);
     if (source?.output.shows(path) === false)
       throw new SetupError(`${name} does not keep ${formatPath(path)}. Add it to its output.keep.`, at);
     if (source?.outputSchema)

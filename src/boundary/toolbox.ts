@@ -48,10 +48,16 @@ export class Toolbox {
   }
 
   list(scope?: Scope): Tool[] {
-    return [...this.#tools.values()].flatMap((entry) => {
-      const tool = "current" in entry ? entry.current : entry;
-      return tool instanceof Refusal || scope?.has(tool.name) === false ? [] : [tool];
-    });
+    return this.names()
+      .map((name) => this.listed(name, scope))
+      .filter((tool) => tool !== undefined);
+  }
+
+  /** The tool of this name, if it is served now. */
+  listed(name: string, scope?: Scope): Tool | undefined {
+    const entry = this.#tools.get(name);
+    const tool = entry && "current" in entry ? entry.current : entry;
+    return tool instanceof Refusal || scope?.has(name) === false ? undefined : tool;
   }
 
   /** A tool outside the scope gets the answer that one that does not exist gets. */

@@ -27,12 +27,11 @@ export function policyDeclarations(file: string): Declarations & { readonly tool
 /** A tool keeps no line, so it is looked for by its name. One that another file declares gets the first line. */
 export function moduleDeclarations(file: string, options: LintOptions = {}): Declarations {
   requireShape({ lint: options }, { properties: { lint: LINT_SCHEMA } });
-  const lines = readText(file).split("\n");
-  const lineOf = (key: string, value = ""): Position => {
-    const spellings = [..."\"'`"].map((quote) => `${key}:${quote}${value}${quote}`);
-    const index = lines.findIndex((line) => spellings.some((each) => line.replaceAll(" ", "").includes(each)));
-    return { file, line: Math.max(index, 0) + 1 };
-  };
+  const lines = new Map<string, number>();
+  for (const [index, line] of readText(file).split("\n").entries())
+    for (const [, key, , value] of line.replaceAll(" ", "").matchAll(/(name|tool):(?=(["'`])(.*?)\2)/g))
+      if (!lines.has(`${key} ${value}`)) lines.set(`${key} ${value}`, index + 1);
+  const lineOf = (key: "name" | "tool", value = ""): Position => ({ file, line: lines.get(`${key} ${value}`) ?? 1 });
   return {
     inCode: true,
     silences: { ...options, positionOf: (index) => lineOf("tool", options.silence?.[index]?.tool) },

@@ -23,10 +23,11 @@ export function applySilences(
   const used = new Set<Silence>();
   const findings: Finding[] = [];
   const silenced: Silenced[] = [];
+  const byTool = new Map<string, Silence[]>(silences.map(({ tool }) => [tool, []]));
+  for (const silence of silences) byTool.get(silence.tool)?.push(silence);
   for (const finding of all) {
-    const matching = silences.filter(
-      ({ tool, rule, field = finding.field }) =>
-        tool === finding.tool && rule === finding.rule && field === finding.field,
+    const matching = (byTool.get(finding.tool) ?? []).filter(
+      ({ rule, field = finding.field }) => rule === finding.rule && field === finding.field,
     );
     for (const silence of matching) used.add(silence);
     if (matching[0]) silenced.push({ ...finding, reason: matching[0].reason });

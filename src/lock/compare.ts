@@ -27,8 +27,9 @@ export function compareLocks(before: Lock, { lock: after, pinOf, withheld }: Sna
           ? [{ verdict: "changed", field: "upstream", message: `${key} is not pinned` }]
           : [];
     // What upstream changed and the model sees too is told once, as upstream's.
+    const told = new Set(upstream.map(({ field, message }) => JSON.stringify([field, message])));
     const isUpstreams = ({ field, message }: Change): boolean =>
-      upstream.some((other) => other.field === `upstream.${field}` && other.message === message);
+      told.has(JSON.stringify([`upstream.${field}`, message]));
     return worstFirst([...upstream, ...itself.filter((change) => !isUpstreams(change))]).map((change) => ({
       tool,
       ...change,

@@ -132,8 +132,7 @@ async function open(
   follow(upstream, source, resources, { pins, lenient });
   source.locating(() => {
     const toolbox = new Toolbox(tools);
-    const [names, available] = [toolbox.names(), toolbox.list()];
-    for (const tool of available) below(["tools", tool.name], () => checkSources(tool, names, available));
+    for (const tool of toolbox.list()) below(["tools", tool.name], () => checkSources(tool, toolbox));
   });
   const { retries, ignoreKeys, auth, http, conversation, lint } = policy;
   return {

@@ -7,7 +7,7 @@ import type { Offer } from "../boundary/offer.ts";
 import { Refusal } from "../boundary/rejection.ts";
 import { type SecretSource, Secrets } from "../boundary/secrets.ts";
 import type { Principal } from "../boundary/tool.ts";
-import type { JsonObject, Path } from "../schema/json.ts";
+import type { Json, JsonObject, Path } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { credentialsIn } from "./credentials.ts";
 import { UriPatterns } from "./offers/uri-patterns.ts";
@@ -33,6 +33,8 @@ export class RunningServer {
   /** What its headers need for each call. */
   readonly placeholders: readonly Placeholder[];
   definitions: readonly JsonObject[] | undefined;
+  /** The same by name. A faulty server may give several of one name. */
+  named = new Map<Json | undefined, JsonObject[]>();
   /** Why the last start failed. */
   failure: string | undefined;
   readonly #listeners: (() => void)[] = [];
@@ -60,6 +62,8 @@ export class RunningServer {
         redact: (text) => resources.redactor.redact(text),
         onTools: (definitions) => {
           this.definitions = definitions;
+          this.named = new Map(definitions.map(({ name }) => [name, []]));
+          for (const definition of definitions) this.named.get(definition.name)?.push(definition);
           for (const listener of this.#listeners) listener();
         },
       },

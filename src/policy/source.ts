@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import {
+  type Alias,
   type Document,
   isAlias,
   isMap,
@@ -9,9 +10,11 @@ import {
   isSeq,
   LineCounter,
   type Node,
+  type Pair,
   parseDocument,
   type Scalar,
   visit,
+  type YAMLMap,
 } from "yaml";
 import { formatPath } from "../schema/field-path.ts";
 import type { Path } from "../schema/json.ts";
@@ -31,6 +34,9 @@ export class Source {
   readonly folder: string;
   readonly document: Document;
   readonly #lines = new LineCounter();
+  /** The parser's own `resolve` reads the whole document for each alias. */
+  readonly #targets = new Map<Alias, Node>();
+  readonly #pairs = new Map<YAMLMap, Map<unknown, Pair>>();
 
   constructor(file: string, text = readText(file)) {
     this.file = file;
@@ -54,8 +60,8 @@ export class Source {
     let node: unknown = this.document.contents;
     let offset = 0;
     for (const step of path) {
-      if (isAlias(node)) node = node.resolve(this.document);
-      const pair = isMap(node) ? node.items.find(({ key }) => String(key) === step) : undefined;
+      if (isAlias(node)) node = this.#targets.get(node);
+      const pair = isMap(node) ? this.#pairsOf(node).get(step) : undefined;
       node = pair ? pair.value : isSeq(node) && typeof step === "number" ? node.items[step] : undefined;
       const start = pair?.key ?? node;
       if (!isNode(start)) break;
@@ -79,6 +85,12 @@ export class Source {
     }
   }
 
+  #pairsOf(map: YAMLMap): Map<unknown, Pair> {
+    const pairs = this.#pairs.get(map) ?? new Map(map.items.toReversed().map((pair) => [String(pair.key), pair]));
+    this.#pairs.set(map, pairs);
+    return pairs;
+  }
+
   #mistakeAt(offset: number, message: string): SetupError {
     return new SetupError(`${this.file}:${this.#lines.linePos(offset).line}: ${visible(message)}`);
   }
@@ -87,10 +99,13 @@ export class Source {
     const refuse = (node: Node, message: string): never => {
       throw this.#mistakeAt(node.range?.[0] ?? 0, message);
     };
+    const anchors = new Map<string | undefined, Node>();
     visit(this.document, {
+      Collection: (_, node) => void anchors.set(node.anchor, node),
       Alias: (_, node) => {
-        if (!node.resolve(this.document))
-          refuse(node, `YAML reads *${node.source} as a reference to an anchor, and there is none. ${QUOTE}`);
+        const target = anchors.get(node.source);
+        if (target) this.#targets.set(node, target);
+        else refuse(node, `YAML reads *${node.source} as a reference to an anchor, and there is none. ${QUOTE}`);
       },
       Pair: (_, { key, value }, parents) => {
         if (isMap(key) || isSeq(key)) refuse(key, `YAML reads an unquoted {{…}} as a map. ${QUOTE}`);
@@ -103,6 +118,7 @@ export class Source {
         }
       },
       Scalar: (role, node, parents) => {
+        anchors.set(node.anchor, node);
         const { value, source = "" } = node;
         if (typeof value !== "number" && typeof value !== "boolean") return;
         if (role === "key") return keepAsWritten(node);

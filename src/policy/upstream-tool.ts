@@ -151,9 +151,9 @@ export class UpstreamTool implements LiveTool {
       if (pin) return { ...pin, name: this.upstreamName };
       throw this.#mistake(`${this.key} is not in the lock, so it is not known offline. Run toolbound lock.`);
     }
-    const { definitions, name } = this.server;
+    const { definitions, named, name } = this.server;
     if (!definitions) return undefined;
-    const matches = definitions.filter((each) => each.name === this.upstreamName);
+    const matches = named.get(this.upstreamName) ?? [];
     if (matches.length === 1) return matches[0];
     const near = didYouMean(
       this.upstreamName,

@@ -26,9 +26,9 @@ export function overheard(model: Model, tools: readonly Tool[], heard: Map<strin
   const provider = PROVIDERS.get(model.provider.split(".")[0]);
   const middleware: LanguageModelMiddleware = {
     async transformParams({ params }) {
-      const forms = provider ? formsFor(tools, provider) : [];
+      const forms = new Map(provider && formsFor(tools, provider).map((form) => [form.tool.name, form]));
       const formed = params.tools?.map((sent) => {
-        const form = sent.type === "function" && forms.find(({ tool }) => tool.name === sent.name);
+        const form = sent.type === "function" && forms.get(sent.name);
         return form ? { ...sent, description: form.description, inputSchema: form.schema, strict: form.strict } : sent;
       });
       return { ...params, tools: formed };

@@ -117,7 +117,7 @@ export function forAiSdk(chat: Conversation): AiSdkOptions {
     const { toolCallId, toolName, input } = toolCall;
     const known = Object.hasOwn(tools, toolName);
     // One of the host's own tools, or one of ours that this step does not offer.
-    if (known ? !isOurs(toolName) : chat.tools().some(({ name }) => name === toolName)) return null;
+    if (known ? !isOurs(toolName) : chat.tool(toolName)) return null;
     heard.set(toolCallId, { text: input, signal: abortSignal });
     if (known) return { ...toolCall, input: "{}" };
     const outcome = await relay.run(callOf(toolName, {}, { toolCallId, messages, abortSignal }));

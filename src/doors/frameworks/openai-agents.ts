@@ -121,7 +121,7 @@ export function forAgents(chat: Conversation): AgentsOptions {
     async toolErrorFormatter({ kind, toolName: name, callId: id, runContext }) {
       if (kind === "approval_rejected") return recordDenial(runContext, name, id);
       // The SDK gives no arguments here, so a tool that exists must not be called.
-      const exists = chat.tools().some((tool) => tool.name === name);
+      const exists = chat.tool(name) !== undefined;
       return exists ? undefined : wordsOf(await relay.run({ id, name, input: {} }));
     },
     toolNotFoundBehavior: "return_error_to_model",

@@ -47,7 +47,7 @@ export class Relay {
   /** Whether any call of this tool can need the framework to ask. An `approver` asks by itself, while the call waits. */
   mayAsk(name: string): boolean {
     if (this.#chat.hasApprover) return false;
-    const tool = this.#chat.tools().find((each) => each.name === name);
+    const tool = this.#chat.tool(name);
     return Boolean(tool && (tool.needsApproval || tool.effect === "write" || tool.afterUntrusted !== "allow"));
   }
 

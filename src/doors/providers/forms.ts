@@ -41,10 +41,10 @@ const drafts: Record<Provider, WeakMap<Tool, Draft>> = {
  *     formsFor(chat.tools(), "openai"); // [{ tool, name, description, schema, strict: true }, …]
  */
 export function formsFor(tools: readonly Tool[], provider: Provider): Form[] {
-  const crowded = crowdedOut(tools, provider);
+  const reasons = whyNotStrict(tools, provider);
   return byName(tools, provider).map(([name, tool]) => {
     const draft = draftOf(tool, provider);
-    const why = draft.why ?? crowded.get(tool);
+    const why = reasons.get(tool);
     // Gemini has no switch: every tool is in its dialect, which can also say "any value".
     const schema = why && provider !== "gemini" ? lenientForm(tool, provider) : structuredClone(draft.schema);
     return { tool, name, description: tool.description, schema, strict: !why, ...(why && { why }) };
@@ -64,14 +64,15 @@ function draftOf(tool: Tool, provider: Provider): Draft {
   return draft;
 }
 
-function crowdedOut(tools: readonly Tool[], provider: Provider): Map<Tool, string> {
+/** The tools of one request that cannot be strict, each with the reason. */
+export function whyNotStrict(tools: readonly Tool[], provider: Provider): Map<Tool, string> {
   const reasons = new Map<Tool, string>();
   const caps = REQUEST_CAPS[provider];
-  if (!caps) return reasons;
   const placed: Size[] = [];
   for (const tool of tools.toSorted((a, b) => Number(a.effect === "read") - Number(b.effect === "read"))) {
     const { size, why } = draftOf(tool, provider);
-    if (why) continue;
+    if (why) reasons.set(tool, why);
+    if (why || !caps) continue;
     const cap = capPassed([...placed, size], caps);
     if (cap) reasons.set(tool, `with it, a request would have more than ${cap}`);
     else placed.push(size);

@@ -1,11 +1,10 @@
 import type { Tool } from "../../boundary/tool.ts";
 import { PROVIDERS } from "../../doors/providers/dialects.ts";
-import { formsFor } from "../../doors/providers/forms.ts";
+import { whyNotStrict } from "../../doors/providers/forms.ts";
 import type { Rule } from "../rule.ts";
 import type { Subject } from "../subject.ts";
 
 const NAMES = { openai: "OpenAI", anthropic: "Anthropic", gemini: "Gemini" };
-const LIST = new Intl.ListFormat("en-GB");
 
 /** For each tool: its reasons, each with the providers that it holds for. */
 type Reasons = Map<Tool, Map<string, string[]>>;
@@ -21,7 +20,7 @@ export const notStrict = {
     const reasons = known.get(together) ?? reasonsOf(together.flatMap(({ tool }) => tool ?? []));
     known.set(together, reasons);
     return [...((subject.tool && reasons.get(subject.tool)) ?? [])].map(([why, providers]) => ({
-      message: `It is not strict for ${LIST.format(providers)}: ${why}.`,
+      message: `It is not strict for ${new Intl.ListFormat("en-GB").format(providers)}: ${why}.`,
       fix: why.includes("a request")
         ? "Give each conversation only the tools that it needs, or hide optional arguments."
         : "Narrow or hide what is named, or split the tool into simpler ones.",
@@ -32,9 +31,9 @@ export const notStrict = {
 function reasonsOf(tools: readonly Tool[]): Reasons {
   const reasons: Reasons = new Map(tools.map((tool) => [tool, new Map()]));
   for (const provider of PROVIDERS) {
-    for (const { tool, why } of formsFor(tools, provider)) {
+    for (const [tool, why] of whyNotStrict(tools, provider)) {
       const own = reasons.get(tool);
-      if (why) own?.set(why, [...(own.get(why) ?? []), NAMES[provider]]);
+      own?.set(why, [...(own.get(why) ?? []), NAMES[provider]]);
     }
   }
   return reasons;
