@@ -1,9 +1,9 @@
 import type { AuditRecord, DecisionRecord, HostRecord, OutcomeRecord } from "../audit/record.ts";
 import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
-import type { Conversation, ConversationOptions } from "../boundary/conversation.ts";
+import type { Conversation } from "../boundary/conversation.ts";
 import { Recent } from "../boundary/recent.ts";
 import type { Rejection } from "../boundary/rejection.ts";
-import type { Tool } from "../boundary/tool.ts";
+import type { Principal, Tool } from "../boundary/tool.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { isObject } from "../schema/json.ts";
@@ -17,7 +17,9 @@ export type Judgement = { readonly rejection: Rejection | undefined } | { readon
 type Finish = (outcome: OutcomeRecord | undefined) => Promise<unknown>;
 
 interface Thread {
-  readonly options: ConversationOptions;
+  readonly key: string;
+  readonly principal: Principal | undefined;
+  readonly chat: Conversation;
   /** The tools whose output the log shows to have reached this conversation. */
   readonly heard: Set<string>;
 }
@@ -74,7 +76,7 @@ export class Rerun {
 
   async #judge(record: DecisionRecord): Promise<Judgement> {
     const thread = await this.#threadOf(record);
-    const chat = this.#boundary.conversation(thread.options);
+    const { chat } = thread;
     // The conversation may have been marked before the log begins.
     const source = record.mark;
     if (source && !thread.heard.has(source) && !this.#tools.get(source)?.output.trusted)
@@ -161,29 +163,33 @@ export class Rerun {
   }
 
   async #asHost(record: HostRecord): Promise<void> {
-    const { options, heard } = await this.#threadOf(record);
-    const chat = this.#boundary.conversation(options);
+    const { key, chat } = await this.#threadOf(record);
     if (record.type === "mark") return chat.markUntrusted(record.source);
-    heard.clear();
+    this.#threads.delete(key);
     await chat.end();
   }
 
   async #reset(principal: string): Promise<void> {
     await this.#boundary.reset(principal);
-    for (const { options, heard } of this.#threads.values()) if (options.principal?.id === principal) heard.clear();
+    for (const thread of this.#threads.values()) if (thread.principal?.id === principal) thread.heard.clear();
   }
 
   /** Most conversations are never ended, so the longest idle ones are ended to bound memory. */
   async #threadOf({ principal: who, conversation }: DecisionRecord | HostRecord): Promise<Thread> {
     const principal = isObject(who) && typeof who.id === "string" && who.id ? { ...who, id: who.id } : undefined;
     const key = JSON.stringify([principal?.id, conversation]);
-    const thread = { options: { id: conversation, principal }, heard: this.#threads.get(key)?.heard ?? new Set() };
+    let thread = this.#threads.get(key);
+    // A principal's other fields may differ from call to call, as when a token is renewed.
+    if (!thread || JSON.stringify(thread.principal) !== JSON.stringify(principal)) {
+      const chat = this.#boundary.conversation({ id: conversation, principal });
+      thread = { key, principal, chat, heard: thread?.heard ?? new Set() };
+    }
     this.#threads.delete(key);
     this.#threads.set(key, thread);
     if (this.#threads.size <= MOST_CONVERSATIONS) return thread;
-    for (const [idle, { options }] of [...this.#threads].slice(0, MOST_CONVERSATIONS / 10)) {
+    for (const [idle, { chat }] of [...this.#threads].slice(0, MOST_CONVERSATIONS / 10)) {
       this.#threads.delete(idle);
-      await this.#boundary.conversation(options).end();
+      await chat.end();
     }
     return thread;
   }

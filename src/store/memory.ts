@@ -36,6 +36,8 @@ export class MemoryStore implements Store {
   /** By principal, then by conversation. */
   readonly #conversations = new Map<string, Map<string, Provenance>>();
   #sweptAt = 0;
+  /** When the first origins expire. Marks never do, so until then a sweep would visit every conversation in vain. */
+  #firstExpiry = Infinity;
 
   constructor(now: () => number = () => Date.now()) {
     this.#now = now;
@@ -78,6 +80,7 @@ export class MemoryStore implements Store {
     const known = this.#provenance(place);
     if (known.expires <= now) known.origins.clear();
     known.expires = now + BOUNDS.originMs;
+    this.#firstExpiry = Math.min(this.#firstExpiry, known.expires);
     for (const origin of origins) {
       known.origins.delete(origin);
       known.origins.add(origin);
@@ -173,13 +176,19 @@ export class MemoryStore implements Store {
       expires <= now || expires > now + BOUNDS.approvalMs + BOUNDS.aheadMs;
     drop(this.#byId, isVoid);
     drop(this.#approvals, (calls) => drop(calls, isVoid));
+    if (now >= this.#firstExpiry) this.#dropOrigins(now);
+    return now;
+  }
+
+  #dropOrigins(now: number): void {
+    this.#firstExpiry = Infinity;
     drop(this.#conversations, (all) =>
       drop(all, ({ mark, origins, expires }) => {
         if (expires <= now) origins.clear();
+        else this.#firstExpiry = Math.min(this.#firstExpiry, expires);
         return mark === undefined && origins.size === 0;
       }),
     );
-    return now;
   }
 }
 
