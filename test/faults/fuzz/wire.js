@@ -121,7 +121,7 @@ export const answers = {
       server = events;
       return { send: JSON.parse };
     };
-    const connection = new Connection(connect, { onNote() {}, onEnd() {} });
+    const connection = new Connection(connect, { onNote() {}, onEnd() {}, redact: (said) => said });
     const calling = callTool(connection, "t", {}, { stop: new Stop(), wantsProgress: true, progress() {} });
     server.onLine(text, true);
     server.onEnd("ended");
