@@ -78,6 +78,13 @@ describe("closing", () => {
       ["c"],
     ],
     ["then", { ...A, ...when({ required: ["a"] }, B) }, { a: 1, b: 1 }, ["x"]],
+    [
+      "keys that only a branch's neighbour declares",
+      { ...A, allOf: [{ anyOf: [{ required: ["a"] }, B] }] },
+      { a: 1 },
+      ["x"],
+    ],
+    ["unevaluatedProperties at the root", { ...A, unevaluatedProperties: text }, { a: 1 }, ["x"]],
     ["then, when it does not apply", { ...A, ...when({ required: ["a"] }, B) }, {}, ["b"]],
     ["dependentSchemas", { ...A, dependentSchemas: { a: B } }, { a: 1, b: 1 }, ["x"]],
     ["recursion", object({ a: integer, next: { $ref: "#" } }), { next: { next: { a: 1 } } }, ["next", "next", "x"]],
@@ -115,6 +122,12 @@ describe("closing", () => {
   test("the original schema must still pass", () => {
     const { check } = build({ oneOf: [A, B] });
     expect(check({ a: 1 })).toMatchObject([{ code: "no_match" }]);
+  });
+
+  test("a schema whose parts combine in too many ways is a start-up error", () => {
+    const parts = (length) => ({ allOf: Array.from({ length }, (_, n) => object({ [n]: object({ a: integer }) })) });
+    expect(build(parts(9)).check({})).toEqual([]);
+    expect(() => build(parts(1500))).toThrow("too many ways");
   });
 
   test("the closed schema stays plain, and the original is untouched", () => {
@@ -166,6 +179,15 @@ describe("completing", () => {
       { kind: 2, b: 5 },
     ],
     ["a recursive default", object({ next: { $ref: "#", default: {} } }, { anyOf: [{}] }), {}, { next: {} }],
+    ["null as a default", object({ a: { default: null } }), {}, { a: null }],
+    [
+      "a default in one of a map's patterns",
+      object({ m: { patternProperties: { a: object({ a: five }), b: B }, additionalProperties: false } }),
+      { m: { a: {}, b: {} } },
+      { m: { a: { a: 5 }, b: {} } },
+    ],
+    ["the default of then", { ...A, ...when({ required: ["a"] }, object({ b: five })) }, { a: 1 }, { a: 1, b: 5 }],
+    ["no default from a condition", { ...B, ...when(object({ b: five }), {}) }, {}, {}],
     ["JSON text", object({ o: json }), { o: '{"a":1}' }, { o: { a: 1 } }],
     ["JSON text with null", object({ o: json }), { o: '{"a":null}' }, { o: {} }],
     ["JSON text for a nullable field", object({ o: { anyOf: [json, { type: "null" }] } }), { o: "{}" }, { o: {} }],
@@ -199,6 +221,13 @@ describe("completing", () => {
     ],
     ["a closed object's key in another case", A, { a: 1 }, { A: 1 }, "unknown_key"],
     [
+      "keys of a pattern that differ in case",
+      object({ m: { patternProperties: { ".": integer }, additionalProperties: false } }),
+      { m: { a: 1 } },
+      { m: { a: 1, A: 1 } },
+      "duplicate_key",
+    ],
+    [
       "a third spelling of two declared keys",
       object({ ab: text, AB: text }),
       { ab: "", AB: "" },
@@ -209,6 +238,16 @@ describe("completing", () => {
     const { check } = build(schema);
     expect(check(good)).toEqual([]);
     expect(check(bad)).toMatchObject([{ code }]);
+  });
+
+  test("broken JSON text hides no other fault", () => {
+    const { check } = build(object({ o: json, a: integer, b: integer }, { required: ["b"] }));
+    expect(check({ o: "{}", a: 1, b: 1 })).toEqual([]);
+    expect(check({ o: "{", a: "{" }).map(({ path, code }) => `${path} ${code}`)).toEqual([
+      "o invalid_json",
+      "a wrong_type",
+      "b missing",
+    ]);
   });
 
   test("each call gets its own copy of a default", () => {

@@ -39,6 +39,52 @@ test.each([
   [{ enum: [1, 2] }, 1, "1", "not_allowed", "must be one of the allowed values; send it without the quotes"],
   [{ enum: ["paid"] }, "paid", "Paid", "not_allowed", "must be one of the allowed values; did you mean paid?"],
   [{ minimum: 1 }, 1, 0, "too_small", "must be at least 1"],
+  [{ exclusiveMinimum: 1 }, 2, 1, "too_small", "must be more than 1"],
+  [{ multipleOf: 2 }, 4, 4.5, "not_multiple", "must be a multiple of 2"],
+  [{ multipleOf: 0.3 }, 3, 1, "not_multiple", "must be a multiple of 0.3"],
+  [{ maxLength: 1 }, "\uffff", "\uffffa", "too_long", "must have at most 1 character"],
+  [{ minItems: 1 }, [1], [], "too_short", "must have at least 1 item"],
+  [{ minProperties: 1 }, { a: 1 }, {}, "too_short", "must have at least 1 key"],
+  [{ maxProperties: 1 }, { a: 1 }, { a: 1, b: 1 }, "too_long", "must have at most 1 key"],
+  [
+    { contains: integer, maxContains: 1 },
+    [1],
+    [1, 2],
+    "no_match",
+    'must have at most 1 item matching {"type":"integer"}',
+  ],
+  [
+    { contains: true, minContains: 2, maxContains: 3 },
+    [1, 2],
+    [1],
+    "no_match",
+    "must have at least 2 items matching true",
+  ],
+  [{ format: "date", pattern: "^2" }, "2024-02-29", "1999-01-01", "bad_pattern", "must match the pattern ^2"],
+  [{ enum: [null] }, null, "null", "not_allowed", "must be one of the allowed values; send it without the quotes"],
+  [{ enum: [[1]] }, [1], "1", "not_allowed", "must be one of the allowed values"],
+  [{ not: { const: 1 } }, 2, 1, "not_allowed", "must not have this value"],
+  [{ not: { enum: [1] } }, 2, 1, "not_allowed", "must not have this value"],
+  [{ not: { const: 1, minimum: 0 } }, 2, 1, "not_allowed", 'must not match {"const":1,"minimum":0}'],
+  [{ not: text }, 1, "a", "not_allowed", 'must not match {"type":"string"}'],
+  [{ anyOf: [integer, { not: true }] }, 5, "true", "wrong_type", "must be an integer"],
+  [{ anyOf: [integer, { ...text, not: { const: "a" } }] }, 5, true, "wrong_type", "must be a string or an integer"],
+  [{ oneOf: either }, { id: 1 }, 1, "no_match", "must fit exactly one of its forms, but fits several"],
+  [{ oneOf: [{}, either[0]] }, {}, { id: 1 }, "no_match", "must fit exactly one of its forms, but fits several"],
+  [
+    { oneOf: [...either, either[0]] },
+    { name: 1 },
+    { id: 1 },
+    "no_match",
+    "must fit exactly one of its forms, but fits several",
+  ],
+  [
+    { anyOf: [{ const: "a", minLength: 2 }, { const: "b" }] },
+    "b",
+    "a",
+    "no_match",
+    "must have at least 2 characters, or must be one of the allowed values",
+  ],
   [{ exclusiveMaximum: 1 }, 0, 1, "too_big", "must be less than 1"],
   [{ multipleOf: 0.01 }, 19.99, 19.991, "not_multiple", "must be a multiple of 0.01"],
   [{ maxLength: 1 }, "😀", "ab", "too_long", "must have at most 1 character"],
@@ -104,10 +150,139 @@ test.each([
     { path: ["constructor"], code: "missing" },
   ],
   ["a fault found twice", { allOf: [text, text] }, "a", 1, { code: "wrong_type" }],
+  ["a field that is ruled out", { properties: { a: { not: {} } } }, {}, { a: 1 }, { message: "must be left out" }],
+  ["a tuple alone", { prefixItems: [text] }, ["a", 1], [1], { path: [0], code: "wrong_type" }],
+  [
+    "keys by pattern alone",
+    { patternProperties: { "^a": text } },
+    { b: 1 },
+    { a: 1 },
+    { path: ["a"], code: "wrong_type" },
+  ],
+  [
+    "a key that no pattern takes",
+    { patternProperties: { "^a": text }, additionalProperties: false },
+    { a: "" },
+    { b: "" },
+    { path: ["b"], code: "unknown_key" },
+  ],
+  [
+    "a dependent schema",
+    { dependentSchemas: { a: either[0] } },
+    { a: 1, id: 1 },
+    { a: 1 },
+    { path: ["id"], code: "missing" },
+  ],
+  [
+    "an absent key's values behind $ref",
+    { properties: { a: { $ref: "#/$defs/a" } }, required: ["a"], $defs: { a: { enum: [1] } } },
+    { a: 1 },
+    {},
+    { allowed: [1] },
+  ],
+  [
+    "an absent key's values behind allOf",
+    { properties: { a: { allOf: [{ enum: [1] }] } }, required: ["a"] },
+    { a: 1 },
+    {},
+    { allowed: [1] },
+  ],
+  [
+    "constants of another type",
+    {
+      anyOf: [
+        { ...text, const: "a" },
+        { ...text, const: "b" },
+      ],
+    },
+    "a",
+    1,
+    { code: "wrong_type", allowed: ["a", "b"] },
+  ],
+  [
+    "alternatives further down",
+    { anyOf: either.map((a) => ({ properties: { a } })) },
+    { a: { id: 1 } },
+    { a: {} },
+    { path: ["a", "id"], message: "is required" },
+  ],
+  [
+    "alternatives of two kinds",
+    { anyOf: [{ properties: { a: text } }, { properties: { a: { minimum: 2 } } }] },
+    { a: 2 },
+    { a: 1 },
+    { code: "wrong_type", message: "must be a string" },
+  ],
 ])("reports one issue for %s", (_, schema, good, bad, expected) => {
   const check = checkOf(schema);
   expect(check(good)).toEqual([]);
   expect(check(bad)).toMatchObject([expected]);
+});
+
+test.each([
+  [{ unevaluatedItems: text }, ["a"], [1], 0],
+  [{ prefixItems: [integer], unevaluatedItems: text }, [1, "a"], [1, 2], 1],
+  [{ contains: integer, unevaluatedItems: text }, [1, "a"], [1, true], 1],
+  [{ allOf: [{ minItems: 1 }], unevaluatedItems: text }, ["a"], [1], 0],
+  [{ allOf: [{ items: integer }], unevaluatedItems: false }, [1], ["a"], 0],
+  [{ allOf: [{ unevaluatedItems: integer }], unevaluatedItems: false }, [1], ["a"], 0],
+  [{ unevaluatedProperties: text }, { a: "" }, { a: 1 }, "a"],
+  [{ patternProperties: { "^a": integer }, unevaluatedProperties: text }, { a: 1 }, { b: 1 }, "b"],
+  [{ allOf: [{ additionalProperties: integer }], unevaluatedProperties: false }, { a: 1 }, { a: "" }, "a"],
+  [{ allOf: [{ unevaluatedProperties: integer }], unevaluatedProperties: false }, { a: 1 }, { a: "" }, "a"],
+  [
+    { dependentSchemas: { a: { properties: { b: integer } } }, unevaluatedProperties: text },
+    { a: "", b: 1 },
+    { b: 1 },
+    "b",
+  ],
+])("%j checks what no other keyword evaluates", (schema, good, bad, key) => {
+  const check = checkOf(schema);
+  expect(check(good)).toEqual([]);
+  expect(check(bad)).toMatchObject([{ path: [key], code: "wrong_type" }]);
+});
+
+test.each([
+  ["two faults of one value", { minLength: 2, pattern: "a" }, "aa", "b", [[], []]],
+  ["one fault at two depths", { allOf: [{ type: "null" }, { items: { type: "null" } }] }, null, [1], [[], [0]]],
+])("reports %s apart", (_, schema, good, bad, paths) => {
+  const check = checkOf(schema);
+  expect(check(good)).toEqual([]);
+  expect(check(bad).map(({ path }) => path)).toEqual(paths);
+});
+
+test.each([
+  ["items", (child) => ({ items: child }), []],
+  ["unevaluatedItems", (child) => ({ unevaluatedItems: child }), []],
+  ["unevaluatedProperties", (child) => ({ unevaluatedProperties: child }), {}],
+  ["propertyNames", (child) => ({ propertyNames: child }), {}],
+])("%s looks no further than the fiftieth issue", (keyword, holding, empty) => {
+  const seen = new Set();
+  const refuse = () => (value) => seen.add(value) && { code: "refinement", message: "is refused" };
+  const check = checkOf(holding({ "x-refuse": true }), { keywords: { "x-refuse": refuse } });
+  expect(check(empty)).toEqual([]);
+  expect(check(Object.assign(empty, range(99, String)))).toHaveLength(50);
+  expect(seen.size).toBe(keyword === "propertyNames" ? 51 : 50);
+});
+
+test("an inherited key is no member", () => {
+  expect(checkOf({ properties: { a: text }, required: ["a"] })(Object.create({ a: "" }))).toMatchObject([
+    { code: "missing" },
+  ]);
+});
+
+test("a reference that was not normalized leads nowhere", () => {
+  const $defs = { a: text };
+  expect(compile({ $ref: "#/$defs/a", $defs })("")).toEqual([]);
+  for (const schema of [{ $ref: "#/$defs/b", $defs }, { $ref: "#/other/a", $defs }, { $ref: "#/$defs/a" }]) {
+    expect(() => compile(schema)).toThrow("leads nowhere");
+  }
+});
+
+test("a long union is searched in full for a value that has no tag to go by", () => {
+  const optional = range(9, (n) => ({ properties: { kind: { const: n } } }));
+  for (const value of [{}, null]) expect(checkOf({ anyOf: optional })(value)).toEqual([]);
+  expect(checkOf({ anyOf: range(9, (n) => ({ const: [n] })) })([8])).toEqual([]);
 });
 
 test("a custom keyword is built once, and runs only after the standard ones pass", () => {
@@ -143,6 +318,7 @@ test("an exact number is a number", () => {
   const big = parseExact("[9007199254740993]");
   expect(checkOf({ items: { ...integer, minimum: 1 } })(big)).toEqual([]);
   expect(checkOf({ items: { type: "object" } })(big)).toMatchObject([{ code: "wrong_type" }]);
+  expect(checkOf({ items: { multipleOf: 2 } })(parseExact("[1e400]"))).toMatchObject([{ code: "not_multiple" }]);
 });
 
 describe("nothing stalls", () => {

@@ -46,4 +46,7 @@ test("values are found and replaced by own keys alone, and the original is kept"
   expect(valuesAt(value, parseField("constructor"))).toEqual([]);
   expect(replaceAt(value, parseField("rows[].id"), (id) => id * 10)).toEqual({ rows: [{ id: 10 }, {}, { id: 20 }] });
   expect(value.rows[0].id).toBe(1);
+  for (const field of ["*", "length"].map((each) => parseField(each))) {
+    expect([valuesAt([1], field), replaceAt([1], field, () => 0)]).toEqual([[], [1]]);
+  }
 });

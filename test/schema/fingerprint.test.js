@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { ExactNumber } from "../../src/schema/exact.ts";
 import { canonical, fingerprint, sameJson } from "../../src/schema/fingerprint.ts";
 
 test("keys are sorted at every level, and the fingerprint is the SHA-256 of that text", () => {
@@ -15,6 +16,14 @@ test.each([
   [0, -0, true],
   [[1, 2], [2, 1], false],
   [[], {}, false],
+  [[], { length: 0 }, false],
+  [{ a: 1 }, { a: 1, b: 1 }, false],
+  [new Date(0), {}, false],
+  [[1], [{}], false],
+  [new ExactNumber("1e400"), new ExactNumber("1e400"), true],
+  [new ExactNumber("1e400"), new ExactNumber("2e400"), false],
+  [new ExactNumber("1e400"), { digits: "1e400" }, false],
+  [{ digits: "1e400" }, new ExactNumber("1e400"), false],
   [{}, [], false],
   [{}, null, false],
   [1, "1", false],

@@ -1,6 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { FORMATS } from "../../src/schema/formats.ts";
 
+const longName = (length) => `${"a".repeat(63)}.`.repeat(3).padEnd(length, "a");
+
 test.each([...FORMATS])("the example of %s is valid, and not with a line break", (_, format) => {
   expect([format.test(format.example), format.test(`${format.example}\n`)]).toEqual([true, false]);
 });
@@ -9,6 +11,10 @@ test.each([
   ["date", "2024-02-29", "2023-02-29"],
   ["date-time", "2024-05-01T10:00:00+02:00", "2024-05-01T10:00:00"],
   ["time", "00:59:60+01:00", "00:59:60Z"],
+  ["time", "23:59:60Z", "23:58:60Z"],
+  ["email", `a@${longName(252)}`, `a@${longName(253)}`],
+  ["hostname", longName(253), longName(254)],
+  ["ipv6", "ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255", "ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.2555"],
   ["duration", "PT90M", "PT1.5H"],
   ["email", "ann@[192.0.2.1]", "ann@[tag:value]"],
   ["hostname", "xn--mnchen-3ya.example", "xn--0.example"],

@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { parseExact } from "../../src/schema/exact.ts";
 import { normalize } from "../../src/schema/normalize.ts";
@@ -56,6 +57,41 @@ test.each([
     { anyOf: [{ $ref: "#/$defs/a" }, { $ref: "#/$defs/a_2" }], $defs: { a: text, a_2: {} } },
   ],
   ["60 levels", nested(60), nested(60)],
+  ["a tuple with nothing after it", { items: [text] }, { prefixItems: [text] }],
+  ["an empty tuple", { prefixItems: [] }, {}],
+  ["a count of 0", { minItems: 0 }, { minItems: 0 }],
+  ["an object with no prototype", Object.assign(Object.create(null), text), text],
+  ["an object of another realm", runInNewContext('({ type: "string" })'), text],
+  [
+    "draft-07 subschemas beside $ref",
+    { $schema, $ref: "#/definitions/a", items: text, dependencies: { a: ["b"] }, definitions: { a: text } },
+    { $ref: "#/$defs/a", $defs: { a: text } },
+  ],
+  ...[
+    ["an $id", { $ref: "a.json", $defs: { a: { $id: "a.json", ...text } } }],
+    ["a draft-07 anchor", { $schema, $ref: "#it", definitions: { a: { $id: "#it", ...text } } }],
+    [
+      "an $id that draft-07 ignores",
+      { $schema, $id: "other/", $ref: "a.json", definitions: { a: { $id: "/a.json", ...text } } },
+    ],
+    ["a draft-07 $id", { $schema, $ref: "a.json", definitions: { a: { $id: "a.json", ...text } } }],
+    ["an $id beside $ref", { $id: "b/", $ref: "a.json", $defs: { a: { $id: "/b/a.json", ...text } } }],
+  ].map(([name, schema]) => [name, schema, { $ref: "#/$defs/a", $defs: { a: text } }]),
+  [
+    "a pointer into a list",
+    { anyOf: [text], $ref: "#/anyOf/0" },
+    { anyOf: [text], $ref: "#/$defs/0", $defs: { 0: text } },
+  ],
+  [
+    "a pointer through an $id",
+    { $ref: "#/$defs/in/$defs/a", $defs: { in: { $id: "in.json", $defs: { a: { $ref: "#/$defs/b" }, b: text } } } },
+    { $ref: "#/$defs/a", $defs: { a: { $ref: "#/$defs/b" }, b: text } },
+  ],
+  [
+    "an anchor under additionalItems",
+    { $ref: "#a", additionalItems: { $anchor: "a" } },
+    { $ref: "#/$defs/additionalItems", $defs: { additionalItems: {} } },
+  ],
 ])("normalizes %s", (_, schema, expected) => {
   expect(normalize(schema)).toStrictEqual(expected);
   expect(normalize(expected)).toStrictEqual(expected);
@@ -78,6 +114,23 @@ test.each([
   [{ maxLength: -1 }, /whole number/],
   [{ multipleOf: 0 }, /above 0/],
   [{ anyOf: [] }, /at least one schema/],
+  [{ anyOf: "a" }, /at least one schema/],
+  [{ prefixItems: {} }, /at least one schema/],
+  [{ properties: [] }, /object whose values are schemas/],
+  [{ dependencies: [] }, /dependencies must be an object/],
+  [{ dependentRequired: [] }, /dependentRequired must be an object/],
+  [{ dependentRequired: { a: "b" } }, /lists of property names/],
+  [{ required: [1] }, /required must be a list/],
+  [{ type: [] }, /type must be one of/],
+  [{ type: ["string", "text"] }, /type must be one of/],
+  [{ maxLength: 1.5 }, /whole number/],
+  [{ multipleOf: "2" }, /above 0/],
+  [{ $ref: 1 }, /\$ref must be a string/],
+  [{ $ref: "#none" }, /leads to no schema/],
+  [{ $ref: "#a", default: { $anchor: "a" } }, /leads to no schema/],
+  [{ $ref: "#/anyOf/00", anyOf: [text] }, /leads to no schema/],
+  [{ $ref: "#/title/0", title: null }, /leads to no schema/],
+  [{ default: () => 1 }, /a value of type function/],
   [{ properties: { a: "string" } }, /must be an object.*#\/properties\/a/],
   [{ pattern: "(" }, /#\/pattern/],
   [{ patternProperties: { "(": {} } }, /#\/patternProperties/],

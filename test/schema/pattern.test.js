@@ -1,7 +1,7 @@
 import { RegExpParser } from "@eslint-community/regexpp";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { canBacktrack, compilePattern, PatternTimeout } from "../../src/schema/pattern.ts";
+import { canBacktrack, compilePattern, PatternTimeout, quickUpTo } from "../../src/schema/pattern.ts";
 import { linearTest } from "../../src/schema/pattern-linear.ts";
 import { SetupError } from "../../src/schema/setup-error.ts";
 
@@ -23,6 +23,7 @@ describe("meaning", () => {
     ["^\\p{L}\\_.$", "é_😀", "p{L}_a"],
     ["^\\\\d-\\:$", "\\d-:", "1-:"],
     ["^{[a-z]+}$", "{name}", "name"],
+    ["^{\\d\\1}(a)$", "{1}a", "{d}a"],
     ["^(?:a|ab){1001}$", "a".repeat(1001), "a".repeat(1000)],
   ])("%s", (source, good, bad) => {
     const matches = compilePattern(source);
@@ -119,6 +120,7 @@ describe("canBacktrack", () => {
     "^(\\d{1,3}\\.){3}\\d{1,3}$",
     "^https?://.+",
     "^\\p{L}+$",
+    "(?:^a+b)|(^b+c)",
     "^(?:[0-9a-f]{2})+$",
     "[a-z]+",
   ])("%s is linear", (source) => expect(canBacktrack(source)).toBe(false));
@@ -126,6 +128,9 @@ describe("canBacktrack", () => {
   test.each([
     "^(a+)+$",
     "^(a|a)*$",
+    "^\\p{L}+a+$",
+    "^(?:\\p{L}|a)+$",
+    `^${"a".repeat(4096)}`,
     "^(a*)*$",
     "^\\d+\\d+$",
     "\\s+$",
@@ -138,4 +143,16 @@ describe("canBacktrack", () => {
     `^${"(?:$|$)".repeat(40)}a`,
     `^${"(?:|)".repeat(40)}a`,
   ])("%s is not", (source) => expect(canBacktrack(source)).toBe(true));
+});
+
+test("a native match is quick up to a length that depends on the pattern", () => {
+  expect(["^a+$", "^a+a+$", `^${"a".repeat(4096)}`].map(quickUpTo)).toEqual([
+    Infinity,
+    expect.toSatisfy((length) => length > 0 && length < 999),
+    0,
+  ]);
+});
+
+test("a pattern that is too long to analyse keeps its meaning", () => {
+  expect(["a".repeat(4096), "a"].map(compilePattern(`^${"a".repeat(4096)}`))).toEqual([true, false]);
 });

@@ -102,6 +102,9 @@ describe("copyJson", () => {
       ["a map", new Map(), [], /class/],
       ["an array's subclass", new (class extends Array {})(), [], /class/],
       ["inherited data", Object.create({ admin: true }), [], /class/],
+      ["inherited data with no prototype", Object.create(Object.create(null)), [], /class/],
+      ["a class that poses as Object", Object.create({ isPrototypeOf: trap }), [], /class/],
+      ["a proxy as a prototype", Object.create(new Proxy({}, { getPrototypeOf: trap })), [], /class/],
       ["a getter", Object.defineProperty({}, "g", { get: trap, enumerable: true }), ["g"], /getter/],
       ["a proxy", new Proxy({}, { getPrototypeOf: trap, ownKeys: trap }), [], /proxy/],
       ["a cycle", cycle, ["self"], /contains itself/],
@@ -132,6 +135,8 @@ describe("copyJson", () => {
 
   test("takes 64 levels and no more", () => {
     expect(copyJson(JSON.parse(nested(64))).ok).toBe(true);
+    expect(copyJson(JSON.parse(nested(65))).issue.message).toMatch(/64 levels/);
+    expect(copyJson(Object.create(null))).toEqual({ ok: true, value: {} });
     expect(copyJson(JSON.parse(nested(100_000))).issue.message).toMatch(/64 levels/);
   });
 

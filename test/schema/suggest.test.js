@@ -9,6 +9,14 @@ test.each([
   ["dry_run", "dryRun"],
   ["STATUS", "status"],
   ["file_path", "path"],
+  ["path_name", "path"],
+  ["stat", "status"],
+  ["I-D", "id"],
+  ["path_of_the_file", undefined],
+  ["sta", undefined],
+  ["limit", undefined],
+  ["limxi", undefined],
+  ["limtx", undefined],
   ["colour", undefined],
   ["at", undefined],
   ["", undefined],
@@ -21,4 +29,19 @@ test("the closest candidate wins, wherever it stands", () => {
 
 test("didYouMean ends a message, or adds nothing", () => {
   expect([didYouMean("limt", NAMES), didYouMean("zzz", NAMES)]).toEqual(["; did you mean limit?", ""]);
+});
+
+test("the first related name wins", () => {
+  expect(suggest("path", ["file_path", "dir_path"])).toBe("file_path");
+});
+
+test("words of up to 64 characters are compared, with up to 2,000 candidates", () => {
+  const [long, longer] = ["a".repeat(64), "a".repeat(65)];
+  expect([suggest(long.toUpperCase(), [long]), suggest(longer, [long]), suggest(long, [longer])]).toEqual([
+    long,
+    undefined,
+    undefined,
+  ]);
+  const after = (others) => suggest("limt", [...Array(others).fill("other"), "limit"]);
+  expect([after(1999), after(2000)]).toEqual(["limit", undefined]);
 });

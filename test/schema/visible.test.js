@@ -38,3 +38,7 @@ test.each([
   ["ab", 1, "…"],
   ["ab", 0, ""],
 ])("cut(%j, %i)", (text, max, expected) => expect(cut(text, max)).toBe(expected));
+
+test("a cut keeps the last character of the basic plane", () => {
+  expect(cut("a\uffffbc", 3)).toBe("a\uffff…");
+});
