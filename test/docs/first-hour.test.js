@@ -1,31 +1,15 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { startEntry } from "./cli/desktop.js";
-import { toolbound } from "./command.js";
-import { scratch } from "./scratch.js";
+import { startEntry } from "../cli/desktop.js";
+import { toolbound } from "../command.js";
+import { PAGES, project } from "./manual.js";
 
-const ROOT = join(import.meta.dirname, "..");
-const PAGE = readFileSync(join(ROOT, "docs/first-hour.md"), "utf8");
-
-/** The page's project, where npx finds both servers installed, and may not download. */
-function project() {
-  const cwd = scratch({ "notes/plan.md": "Ship in May.\n", "package.json": "{}", ".npmrc": "offline=true\n" });
-  const link = (target, name) => {
-    mkdirSync(dirname(join(cwd, "node_modules", name)), { recursive: true });
-    symlinkSync(target, join(cwd, "node_modules", name));
-  };
-  for (const server of ["server-filesystem", "server-memory"]) {
-    const name = `@modelcontextprotocol/${server}`;
-    link(join(ROOT, "node_modules", name), name);
-    link(`../${name}/dist/index.js`, `.bin/mcp-${server}`);
-  }
-  mkdirSync(join(cwd, ".cursor"));
-  return cwd;
-}
+const PAGE = PAGES.get("docs/first-hour.md");
 
 test("the page's own files and commands lead to an installed gateway", { timeout: 180_000 }, async () => {
-  const cwd = project();
+  const cwd = project({ "notes/plan.md": "Ship in May.\n" });
+  mkdirSync(join(cwd, ".cursor"));
   const read = (name) => readFileSync(join(cwd, name), "utf8");
   let commands = 0;
   for (const [, file, language, block] of PAGE.matchAll(/(?:`([^`\s]+)`(?: with)?:\n\n)?^```(\w+)\n(.*?)^```$/gms)) {

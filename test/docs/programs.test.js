@@ -1,0 +1,49 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { examplesIn, project, ROOT } from "./manual.js";
+
+const EXAMPLES = new Map(examplesIn("ts", "js").map(([place, text]) => [place.replace(/\W/g, "-"), text]));
+const OPTIONS =
+  "--strict --noImplicitAny false --skipLibCheck --lib es2024 --module nodenext --types node --outDir built";
+
+/** A name, or a module other than ours, that the example leaves to its reader. */
+const LEFT_OUT = /Cannot find name|No value exists in scope|Cannot find module '(?!toolbound)/;
+
+/** What a fragment takes from the examples before it. */
+const KNOWN = `
+declare const z: typeof import("zod").z;
+declare const { createBoundary, defineTool, files, kind }: typeof import("toolbound");
+declare const http: typeof import("toolbound/actions").http;
+declare const boundary: import("toolbound").Boundary;
+declare const tools: ReturnType<typeof defineTool<object, never>>[];
+declare const chat: import("toolbound").Conversation;
+`;
+
+const node = (args, cwd) => spawnSync(process.execPath, args, { cwd, encoding: "utf8", input: "" });
+
+function compiled(more = {}) {
+  const files = { ...Object.fromEntries([...EXAMPLES].map(([name, text]) => [`${name}.ts`, text])), ...more };
+  const cwd = project({ ...files, "docs/guide.md": "" });
+  const { stdout } = node(
+    [join(ROOT, "node_modules/typescript/bin/tsc"), ...OPTIONS.split(" "), ...Object.keys(files)],
+    cwd,
+  );
+  return { cwd, errors: stdout.split("\n").filter((line) => line.includes("error TS")) };
+}
+
+test("every example fits the package's types, and a wrong one would not", () => {
+  const { errors } = compiled({ "known.d.ts": KNOWN, "wrong.ts": "kind.text({ most: 1 });" });
+  expect(errors.filter((error) => !LEFT_OUT.test(error))).toEqual([expect.stringMatching(/^wrong\.ts.*'most'/)]);
+});
+
+test("every complete program runs, and prints what it says", () => {
+  const { cwd, errors } = compiled();
+  const complete = [...EXAMPLES].filter(([name]) => !errors.some((error) => error.startsWith(`${name}.ts`)));
+  expect(complete.map(([name]) => name).join()).toMatch(/docs-library.*docs-mcp/);
+  for (const [name, text] of complete) {
+    const { status, stdout, stderr } = node([`built/${name}.js`], cwd);
+    expect(status, `${name}\n${stderr}`).toBe(0);
+    for (const [, shown] of text.matchAll(/^console\.log.*; \/\/ (.*)$/gm)) expect(stdout, name).toContain(shown);
+  }
+});
