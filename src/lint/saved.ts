@@ -52,31 +52,57 @@ export function savedTargets(file: string, text = readText(file)): Target[] {
   }
 }
 
-const nodeAt = (node: Node, path: Path): Node | undefined => jsonc.findNodeAtLocation(node, [...path]);
+// Both are asked once for each finding, and the parser's own search reads an object from its start.
+const members = new WeakMap<Node, Map<unknown, Node | undefined>>();
+const declarations = new WeakMap<Node, Map<unknown, Node>>();
 
-/** The deepest part of a field path that the schema spells out, through its references and unions. */
+function membersOf(node: Node | undefined): ReadonlyMap<unknown, Node | undefined> {
+  if (node?.type !== "object") return new Map();
+  const found =
+    members.get(node) ??
+    new Map(node.children?.toReversed().map(({ children: [key, value] = [] }) => [key?.value, value]));
+  members.set(node, found);
+  return found;
+}
+
+function nodeAt(start: Node, path: Path): Node | undefined {
+  return path.reduce<Node | undefined>(
+    (node, step) =>
+      node?.type === "array" && typeof step === "number" ? node.children?.[step] : membersOf(node).get(step),
+    start,
+  );
+}
+
+/** The deepest part of a field path that the schema spells out. */
 function declarationOf(root: Node, path: FieldPath): Node {
   let node = root;
   for (const step of path) {
-    const key = step === ITEMS ? ["items"] : step === VALUES ? ["additionalProperties"] : ["properties", step];
-    const child = childOf(root, node, key);
+    const children = declarations.get(node) ?? childrenOf(root, node);
+    declarations.set(node, children);
+    const child = children.get(step);
     if (!child) break;
     node = child;
   }
   return node;
 }
 
-function childOf(root: Node, start: Node, key: Path): Node | undefined {
+/** Where each step from a schema is first declared, through its references and unions. */
+function childrenOf(root: Node, start: Node): Map<unknown, Node> {
+  const children = new Map<unknown, Node>();
+  const add = (step: unknown, child: Node | undefined): unknown =>
+    child && !children.has(step) && children.set(step, child);
   const parts = new Set([start]);
   for (const part of parts) {
-    const child = nodeAt(part, key);
-    if (child) return child;
-    const ref: unknown = nodeAt(part, ["$ref"])?.value;
+    const own = membersOf(part);
+    add(ITEMS, own.get("items"));
+    add(VALUES, own.get("additionalProperties"));
+    for (const [key, child] of membersOf(own.get("properties"))) add(key, child);
+    const ref: unknown = own.get("$ref")?.value;
     const target = typeof ref === "string" ? nodeAt(root, ref.split("/").slice(1)) : undefined;
     if (target) parts.add(target);
     for (const keyword of ["allOf", "anyOf", "oneOf"]) {
-      for (const branch of nodeAt(part, [keyword])?.children ?? []) parts.add(branch);
+      for (const branch of own.get(keyword)?.children ?? []) parts.add(branch);
     }
   }
-  return undefined;
+  return children;
 }

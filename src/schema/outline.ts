@@ -42,7 +42,7 @@ export class Outline {
   /** Whether an object here must be sent with `key`. */
   requires(key: string): boolean {
     return this.always(
-      (node) => !admits(node, "object") || (Array.isArray(node.required) && node.required.includes(key)),
+      (node) => !admits(node, "object") || (Array.isArray(node.required) && setOf(node.required).has(key)),
     );
   }
 
@@ -67,6 +67,15 @@ export class Outline {
       throw new SetupError(`${missing} ${formatPath(field.slice(0, index + 1))}${advice}`, at);
     }, this);
   }
+}
+
+const sets = new WeakMap<Json[], ReadonlySet<Json>>();
+
+/** A long `required` is asked about each of its keys. */
+function setOf(list: Json[]): ReadonlySet<Json> {
+  const set = sets.get(list) ?? new Set(list);
+  sets.set(list, set);
+  return set;
 }
 
 function admits(node: JsonObject, type: string): boolean {

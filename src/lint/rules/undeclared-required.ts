@@ -18,7 +18,7 @@ export const undeclaredRequired: Rule = {
       if (isMap || (place && keys.length === 0 && !outline.always((node) => node.additionalProperties === false)))
         return [];
       return [...required]
-        .filter((name) => !keys.includes(name))
+        .filter((name) => !outline.child(name))
         .map((name) => ({
           place,
           key: "input",
