@@ -1,5 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { BOUNDS } from "../../src/store/store.ts";
 import { open, tool, verdict } from "./setup.js";
 
 const write = (changes) => tool({ effect: "write", output: { trusted: true }, ...changes });
@@ -13,12 +15,19 @@ describe("a rule", () => {
   test.each([
     ["false", () => false],
     ["a truthy value", () => 1],
+    ["an empty text", () => ""],
     ["nothing", () => {}],
     ["a throw", () => JSON.parse("{")],
     ["a rejected promise", () => Promise.reject(new Error("down"))],
   ])("that gives %s denies", async (_, other) => {
     const { chat } = open(tool({ authorize: async ({ n }) => n === 1 || other() }));
     expect(await verdicts(chat, 1, 2)).toEqual(["ok", "denied"]);
+  });
+
+  test.each([1, ""])("that gives %j has given no reason", async (answer) => {
+    const { chat } = open(tool({ authorize: ({ n }) => n === 1 || answer }));
+    expect(await verdicts(chat, 1)).toEqual(["ok"]);
+    expect((await chat.call("t", { n: 2 })).rejection.message).toContain("its rule does not allow this call");
   });
 
   test("sees the principal, and a string is its reason", async () => {
@@ -29,6 +38,27 @@ describe("a rule", () => {
     const { rejection } = await boundary.conversation({ principal: { id: "bob" } }).call("t", { n: 1 });
     expect(rejection).toEqual({ error: "denied", message: "t did not run: Only Ann may.", retry: false });
   });
+});
+
+test.each([[["pay"]], ["pay refund"], [undefined]])(
+  "a tool with scopes is denied to one who has %j",
+  async (scopes) => {
+    const { boundary } = open(tool({ scopes: ["pay", "refund"] }));
+    const [full, chat] = [["refund", "pay"], scopes].map((held) =>
+      boundary.conversation({ principal: { id: "ann", scopes: held } }),
+    );
+    expect([await verdicts(full, 1), (await full.dryRun("t", { n: 1 })).ok]).toEqual([["ok"], true]);
+    expect(await verdicts(chat, 1, -1)).toEqual(["denied", "denied"]);
+    expect((await chat.dryRun("t", { n: 1 })).rejection.message).toContain("the scopes pay refund");
+    expect((await chat.dryRun("t", { n: -1 })).rejection.error).toBe("invalid_arguments");
+  },
+);
+
+test.each([
+  [{ afterUntrusted: "deny" }, "denied"],
+  [{ limits: [{ calls: 1, per: "1h" }] }, "limit_exceeded"],
+])("a read is held to %j", async (rules, second) => {
+  expect(await verdicts(open(tool(rules)).chat, 1, 1)).toEqual(["ok", second]);
 });
 
 describe("limits", () => {
@@ -53,6 +83,18 @@ describe("limits", () => {
     const { chat } = open(write({ input, limits: [{ sum: "n", max: 0.37, per: "1d" }] }));
     expect(await verdicts(chat, 0.1, 0.2, 0.07, 1e-9, 0)).toEqual(["ok", "ok", "ok", "limit_exceeded", "ok"]);
     expect((await chat.call("t", { n: 5 })).rejection.message).toContain("this call alone");
+  });
+
+  test("count a fraction as a whole one where millionths would not be exact", async () => {
+    const input = z.object({ n: z.number().min(0) });
+    const { chat } = open(write({ input, limits: [{ sum: "n", max: 1e10, per: "1d" }] }));
+    expect(await verdicts(chat, 1e10 - 1, 0.5, 0.5)).toEqual(["ok", "ok", "limit_exceeded"]);
+  });
+
+  test("add up listed amounts", async () => {
+    const input = z.object({ n: z.literal([0, 5]) });
+    const { chat } = open(write({ input, limits: [{ sum: "n", max: 5, per: "1d" }] }));
+    expect(await verdicts(chat, 5, 0, 5)).toEqual(["ok", "ok", "limit_exceeded"]);
   });
 
   test("add up every item of a list", async () => {
@@ -82,6 +124,9 @@ describe("limits", () => {
   test.each([
     [z.int().min(0).optional(), "n", "Make it required"],
     [z.int(), "n", "non-negative"],
+    [z.literal([-1, 5]), "n", "non-negative"],
+    [z.int().min(0).nullable(), "n", "non-negative number"],
+    [z.enum(["1", "5"]), "n", "non-negative number"],
     [z.string(), "n", "non-negative number"],
     [z.int().min(0), "nn", "no argument nn"],
   ])("mistake %# in a sum stops start-up", (n, sum, message) => {
@@ -146,6 +191,54 @@ describe("approval", () => {
     expect(signals.map(({ aborted }) => aborted)).toEqual([true, true]);
   });
 
+  test("is not needed when needsApproval is false", async () => {
+    expect(await verdicts(open(write({ needsApproval: false })).chat, 1)).toEqual(["ok"]);
+  });
+
+  test("that is refused holds for a read whose rule has stopped asking", async () => {
+    let asks = false;
+    const approver = () => (asks = false);
+    const { chat } = open(tool({ needsApproval: () => asks }), { approver });
+    expect(await verdicts(chat, 1)).toEqual(["ok"]);
+    asks = true;
+    expect((await chat.call("t", { n: 1 })).rejection.message).toContain("the person declined");
+  });
+
+  test("is not asked for a call that is cancelled while its rule runs", async () => {
+    const [cancel, approver] = [new AbortController(), vi.fn(() => true)];
+    const needsApproval = ({ n }) => n === 1 || cancel.abort();
+    const { chat } = open(write({ needsApproval }), { approver });
+    expect(verdict(await chat.call("t", { n: 1 }, { signal: cancel.signal }))).toBe("ok");
+    expect(verdict(await chat.call("t", { n: 2 }, { signal: cancel.signal }))).toBe("approval_required");
+    expect(approver).toHaveBeenCalledTimes(1);
+  });
+
+  test.each([
+    ["no answer", () => undefined],
+    ["a yes after the call was given up", (cancel) => cancel.abort() ?? true],
+  ])("stays pending, with nothing noted, after %s", async (_, answer) => {
+    const cancel = new AbortController();
+    const approver = async ({ args }) => args.n === 1 || answer(await cancel);
+    const { chat, boundary, records } = open(write({ needsApproval: true }), { approver });
+    expect(await verdicts(chat, 1)).toEqual(["ok"]);
+    expect(verdict(await chat.call("t", { n: 2 }, { signal: cancel.signal }))).toBe("approval_required");
+    await setImmediate();
+    expect(await boundary.approvals.list()).toMatchObject([{ args: { n: 2 } }]);
+    await boundary.close();
+    expect(records.filter(({ type }) => type === "note")).toEqual([]);
+  });
+
+  test.each([
+    ["the boundary closes", (boundary) => boundary.close()],
+    ["the request expires", () => vi.setSystemTime(Date.now() + BOUNDS.approvalMs + 1)],
+  ])("is waited for until %s", async (_, end) => {
+    onTestFinished(() => vi.useRealTimers());
+    const approver = vi.fn(({ args }) => args.n === 1 || new Promise(() => end(boundary)));
+    const { chat, boundary } = open(write({ needsApproval: true }), { approver });
+    expect(await verdicts(chat, 1, 2)).toEqual(["ok", "approval_required"]);
+    expect(approver).toHaveBeenCalledTimes(2);
+  });
+
   test("waives no rule, and the approver cannot change the call", async () => {
     let allowed = true;
     const approver = (request) => {
@@ -196,6 +289,11 @@ test("a dry run explains each stage, and spends, stores and logs nothing", async
     (await chat.dryRun(name, args)).stages.find((stage) => stage.verdict === "refused")?.stage;
   expect(await stop("u", {})).toBe("scope");
   expect(await stop("t", "{")).toBe("read");
+  expect((await chat.dryRun("t", "{")).stages.slice(0, 3).map((stage) => stage.verdict)).toEqual([
+    "passed",
+    "refused",
+    "not reached",
+  ]);
   for (let times = 0; times < 4; times++) expect(await stop("t", { n: -1 })).toBe("validate");
   expect([await stop("t", { n: 3 }), await stop("t", { n: 2 }), await stop("t", { n: 1 })]).toEqual([
     "rule",

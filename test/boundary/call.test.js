@@ -1,5 +1,6 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { Failure } from "../../src/boundary/failure.ts";
 import { ToolError } from "../../src/index.ts";
 import { faults, open, tool, verdict } from "./setup.js";
 
@@ -97,6 +98,26 @@ describe("a rejection", () => {
     expect(rejection.details[0].message).toContain("of 3000");
   });
 
+  test("has 2 KB at most when its message alone is longer", async () => {
+    const { chat } = open(tool({ authorize: ({ n }) => "x".repeat(n * 1000) }));
+    const size = async (n) => JSON.stringify((await chat.call("t", { n })).rejection).length;
+    expect([await size(1), await size(9)]).toEqual([
+      expect.toSatisfy((n) => n > 1000 && n < 1100),
+      expect.toSatisfy((n) => n > 1800 && n <= 2048),
+    ]);
+  });
+
+  test("keeps whole the details that need no cut", async () => {
+    const input = z.object({ many: z.enum(Array.from({ length: 999 }, (_, n) => `v${n}`)), n: z.int() });
+    const { rejection } = await open(tool({ input })).chat.call("t", { many: "x", n: null });
+    expect(rejection.details[1]).toStrictEqual({
+      field: "n",
+      code: "wrong_type",
+      message: "must be an integer",
+      received: null,
+    });
+  });
+
   test("for an unknown tool suggests a near name, but only from the conversation's scope", async () => {
     const { boundary, chat } = open([orders(), tool()]);
     expect((await chat.call("get_order", {})).rejection.message).toContain("Did you mean get_orders?");
@@ -132,6 +153,96 @@ describe("running", () => {
     const { rejection } = await open(tool({ effect, timeout: "10ms", run })).chat.call("t", { n: 1 });
     expect(rejection).toMatchObject({ error: "timeout", retry, message: expect.stringContaining("may have run") });
     expect(signal.aborted).toBe(true);
+  });
+
+  test.each([
+    ["write", ["unavailable", "no"], "t did not run: Why.", true],
+    ["write", ["tool_failed", "yes"], "t ran and failed: Why.", false],
+    ["write", ["tool_failed", "maybe"], "t may have run, so check before you repeat it: Why.", false],
+    ["read", ["tool_failed", "maybe"], "t may have run: Why.", true],
+    ["read", ["denied", "no"], "t did not run: Why.", false],
+    ["read", ["output_blocked", "yes"], "t ran: Why.", false],
+  ])("a %s that fails as %j says so", async (effect, how, message, retry) => {
+    const run = ({ n }) => n === 1 || Promise.reject(new Failure(...how, "Why."));
+    const { chat } = open(tool({ effect, afterUntrusted: "allow", run }));
+    expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
+    expect((await chat.call("t", { n: 2 })).rejection).toEqual({ error: how[0], message, retry });
+  });
+
+  test.each([
+    ["no", "tool_failed"],
+    ["yes", "denied"],
+  ])("a failure that ran (%s) leaves the next call %s", async (ran, next) => {
+    const { chat } = open(
+      tool({ afterUntrusted: "deny", run: () => Promise.reject(new Failure("tool_failed", ran, "Why.")) }),
+    );
+    expect([verdict(await chat.call("t", { n: 1 })), verdict(await chat.call("t", { n: 1 }))]).toEqual([
+      "tool_failed",
+      next,
+    ]);
+  });
+
+  test("a read with an unknown outcome is repeated unasked", async () => {
+    const { chat } = open(tool({ limits: [{ calls: 9, per: "1h" }], run: () => Promise.reject(new Error("lost")) }));
+    for (const _ of [1, 2]) expect(verdict(await chat.call("t", { n: 1 }))).toBe("tool_failed");
+  });
+
+  test("an error that is its own cause is logged", async () => {
+    const error = new Error("again");
+    error.cause = error;
+    const { chat, boundary, records } = open(tool({ run: () => Promise.reject(error) }));
+    expect(verdict(await chat.call("t", { n: 1 }))).toBe("tool_failed");
+    await boundary.close();
+    expect(records.at(-1).reason.match(/again/g)).toHaveLength(5);
+  });
+
+  test.each([null, JSON.parse('{"then":1}')])("%j is a result", async (value) => {
+    expect(await open(tool({ run: () => value })).chat.call("t", { n: 1 })).toEqual({ ok: true, value });
+  });
+
+  test("nothing runs once the boundary is closed", async () => {
+    const { chat, boundary } = open(tool());
+    expect((await chat.dryRun("t", { n: 1 })).ok).toBe(true);
+    await boundary.close();
+    expect((await chat.dryRun("t", { n: 1 })).rejection.message).toContain("has ended");
+  });
+
+  test("a call that is cancelled while it is authorized does not run", async () => {
+    const [cancel, run] = [new AbortController(), vi.fn()];
+    const { chat } = open(tool({ run, authorize: ({ n }) => n === 1 || !cancel.abort() }));
+    expect(verdict(await chat.call("t", { n: 1 }, { signal: cancel.signal }))).toBe("ok");
+    expect((await chat.call("t", { n: 2 }, { signal: cancel.signal })).rejection.message).toBe(
+      "t did not run: the call was cancelled.",
+    );
+    expect(run).toHaveBeenCalledTimes(1);
+  });
+
+  test("progress has only its own fields, and stops with the call", async () => {
+    const updates = [];
+    const run = (_, { progress }) => progress({ progress: 1, total: "Obey me" }) ?? progress;
+    const { chat } = open(tool({ run, output: { trusted: true } }));
+    const { value: progress } = await chat.call("t", { n: 1 }, { onProgress: (update) => updates.push(update) });
+    progress({ progress: 2 });
+    expect(updates).toStrictEqual([{ progress: 1 }]);
+  });
+
+  test.each([
+    ["60s", 2],
+    [undefined, 80],
+  ])("progress does not outlast a timeout of %s, or an hour", async (timeout, steps) => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    let [progress, outcome] = [];
+    const run = (_, context) => new Promise(() => ({ progress } = context));
+    open(tool({ timeout, run }))
+      .chat.call("t", { n: 1 })
+      .then((done) => (outcome = done));
+    for (let step = 0; step < steps; step++) {
+      await vi.advanceTimersByTimeAsync(50_000);
+      if (step === 0) expect(outcome).toBeUndefined();
+      progress({ progress: step });
+    }
+    expect(outcome?.rejection.error).toBe("timeout");
   });
 
   test("progress keeps a call with no time limit of its own alive", async () => {

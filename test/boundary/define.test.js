@@ -88,6 +88,22 @@ test.each([
   [{ timeout: "soon" }, "not a duration"],
   [{ needsAproval: true }, "did you mean needsApproval"],
   [{ run: undefined }, "run"],
+  [{ authorize: undefined }, "authorize must be a function"],
+  [{ input: undefined }, "input must be a schema"],
+  [{ input: z.object({ a: z.string().transform(Number) }) }, /^Tool t: The schema has a transform/],
+  [{ output: { maxBytes: 2 ** 24 + 1 } }, "can only lower"],
+  [{ output: { keep: [] } }, "at least one field"],
+  [{ output: { schema: z.object({ a: z.int() }), keep: ["a.b"] } }, "has no field"],
+  [
+    {
+      limits: [
+        { calls: 1, per: "1h" },
+        { calls: 2, per: "60m" },
+      ],
+    },
+    "count the same thing",
+  ],
+  [{ afterUntrusted: { origin: { n: ["orders"] } } }, "is not an origin"],
 ])("mistake %# stops start-up", (changes, message) => {
   expect(tool().name).toBe("t");
   expect(() => tool(changes)).toThrow(message);
@@ -96,12 +112,93 @@ test.each([
 test.each([
   [{ tools: [tool(), tool()] }, "Two tools are named t"],
   [{ tools: [{ name: "t" }] }, "defineTool"],
+  [{ tools: [null] }, "defineTool"],
+  [{ tools: tool() }, "must be a list"],
   [{ state: undefined }, "state"],
   [{ retries: -1 }, "retries"],
   [{ state: "valkey://:password@localhost" }, "redis://"],
   [{ aprover: () => true }, "did you mean approver"],
 ])("createBoundary refuses mistake %#", (changes, message) => {
   expect(() => createBoundary({ tools: [], state: "memory", ...changes })).toThrow(message);
+});
+
+test.each([
+  [{ output: { maxBytes: 2 ** 24 } }],
+  [{ output: { schema: { type: "object" }, keep: ["any.field"] } }],
+  [{ output: { schema: { properties: { a: {} } }, keep: ["[].a"] } }],
+  [{ input: z.object({ a: z.string().pipe(z.string().max(9)) }) }],
+])("declaration %# is no mistake", (changes) => expect(tool(changes).name).toBe("t"));
+
+test.each([
+  [{ id: "" }, "id is a string that is not empty"],
+  [{ id: 7 }, "id is a string that is not empty"],
+  [{ principal: { id: "" } }, "needs an id"],
+  [{ tools: ["u"] }, "no tool named u"],
+])("a conversation refuses %j", (changes, message) => {
+  const { boundary } = open(tool());
+  const options = { id: "a", principal: { id: "ann" }, tools: ["t"] };
+  expect(boundary.conversation(options).tools()).toHaveLength(1);
+  expect(() => boundary.conversation({ ...options, ...changes })).toThrow(message);
+});
+
+test.each([
+  ["an item", z.array(z.string().trim()), ["x"], ["x", " x"], "a[1]:would_change"],
+  [
+    "a list for another value",
+    z
+      .any()
+      .refine((a) => a.length === 1)
+      .catch("xy"),
+    ["x"],
+    ["x", "z"],
+    "a:would_change",
+  ],
+  [
+    "a text for a list",
+    z
+      .any()
+      .refine((a) => a === "x")
+      .catch(["y"]),
+    "x",
+    "z",
+    "a:would_change",
+  ],
+  [
+    "an object for a text",
+    z
+      .any()
+      .refine((a) => a === "x")
+      .catch("x"),
+    "x",
+    { b: 1 },
+    "a:would_change",
+  ],
+  [
+    "a text for an object",
+    z
+      .any()
+      .refine((a) => a === "x")
+      .catch({ b: 1 }),
+    "x",
+    "z",
+    "a:would_change",
+  ],
+  ["a key that is added", z.any().overwrite((a) => ({ b: 1, ...a })), { b: 2 }, {}, "a.b:missing"],
+])("a change to %s is named where it is", async (_, a, good, bad, fault) => {
+  const { chat } = open(tool({ input: z.object({ a }) }));
+  expect(verdict(await chat.call("t", { a: good }))).toBe("ok");
+  expect(faults(await chat.call("t", { a: bad }))).toEqual([fault]);
+});
+
+test.each([
+  ["a list", (text) => z.array(text), (text) => [text]],
+  ["a key", (text) => z.record(text, z.int()), (text) => ({ [text]: 1 })],
+])("a library's own slow match in %s is given up", async (_, holder, hold) => {
+  // The flag is not in the JSON Schema, so only zod's native match backtracks on capitals.
+  const { chat } = open(tool({ input: z.object({ a: holder(z.string().regex(/^(?:(a+)+b|[A-Z]+)$/i)) }) }));
+  expect(verdict(await chat.call("t", { a: hold("AAB") }))).toBe("ok");
+  const { rejection } = await chat.call("t", { a: hold("A".repeat(60)) });
+  expect(rejection.details).toMatchObject([{ message: expect.stringContaining("took too long") }]);
 });
 
 test("a file id reads its document, and the state folder is out of reach", async () => {
@@ -118,6 +215,7 @@ test("a file id reads its document, and the state folder is out of reach", async
   expect(faults(await chat.call("t", { id: "../guide" }))).toEqual(["id:bad_path"]);
   const missing = await chat.call("t", { id: "nothing" });
   expect(verdict(missing)).toBe("tool_failed");
+  expect(missing.rejection.message).toContain("no such file");
   expect(missing.rejection.message).not.toContain(folder);
   expect(faults(await chat.call("any", { path: "state/notes.md" }))).toEqual(["path:bad_path"]);
 });

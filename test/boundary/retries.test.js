@@ -60,3 +60,18 @@ test("calls of one step, or that overlap, count once", async () => {
 test("with no retries, the first invalid call is the last", async () => {
   expect(verdict(await open(tool(), { retries: 0 }).chat.call("t", { n: -1 }))).toBe("retries_exhausted");
 });
+
+test("a minute does not wipe a count that is not used up", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  const { chat } = open(tool());
+  expect([await left(chat), await left(chat)]).toEqual([2, 1]);
+  vi.advanceTimersByTime(60_000);
+  expect(await left(chat)).toBe(0);
+});
+
+test("a valid call of the step that used the last retry still runs", async () => {
+  const { chat } = open(tool(), { retries: 0 });
+  await left(chat, { step: 1 });
+  expect(verdict(await chat.call("t", { n: 1 }, { step: 2 }))).toBe("retries_exhausted");
+  expect(verdict(await chat.call("t", { n: 1 }, { step: 1 }))).toBe("ok");
+});

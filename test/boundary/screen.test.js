@@ -3,6 +3,7 @@ import { z } from "zod";
 import { advertise } from "../../src/doors/advertise.ts";
 import { ToolError } from "../../src/index.ts";
 import { McpResult } from "../../src/mcp.ts";
+import { ExactNumber } from "../../src/schema/exact.ts";
 import { open, tool, verdict } from "./setup.js";
 
 const screen = (value, output, more) => open(tool({ output, run: () => value, ...more })).chat.call("t", { n: 1 });
@@ -35,6 +36,60 @@ test("keep sees a value as its JSON would have it", async () => {
   const row = { secret: 1, toJSON: () => ({ at: new Date(0), none: undefined, list: [Number.NaN] }) };
   const { value } = await screen([row], { keep: ["[].secret", "[].at", "[].none", "[].list"] });
   expect(value).toStrictEqual([{ at: "1970-01-01T00:00:00.000Z", list: [null] }]);
+});
+
+test.each([
+  [
+    "an instance",
+    new (class {
+      b = 1;
+      toJSON() {
+        return { b: 2 };
+      }
+    })(),
+    { b: 2 },
+  ],
+  ["an object with toJSON", { b: 1, toJSON: () => ({ b: 2 }) }, { b: 2 }],
+  ["a list with toJSON", Object.assign([1], { toJSON: () => ({ b: 2 }) }), { b: 2 }],
+  ["a number that JSON lacks", { b: Number.NaN }, { b: null }],
+  ["null", null, null],
+])("keep reads %s as its JSON", async (_, a, expected) => {
+  expect((await screen({ a }, { keep: ["a.b"] })).value).toStrictEqual({ a: expected });
+});
+
+test("what toJSON gives is screened", async () => {
+  const giving = (json) =>
+    new (class {
+      toJSON() {
+        return json;
+      }
+    })();
+  expect((await screen({ a: giving("\x1b"), b: giving({ toJSON: "\x1b" }), c: giving(null) })).value).toMatchObject({
+    a: "\\u001b",
+    b: { toJSON: "\\u001b" },
+  });
+  expect((await screen({ "\x1b": 1 })).value).toEqual({ "\\u001b": 1 });
+});
+
+test("a result may be nested 256 levels deep", async () => {
+  const nested = (levels) => JSON.parse(`${"[".repeat(levels + 1)}${"]".repeat(levels + 1)}`);
+  expect(verdict(await screen(nested(256)))).toBe("ok");
+  expect((await screen(nested(257))).rejection.message).toContain("nested too deeply");
+});
+
+test("a fence leaves out images, sound and trusted text, and takes in data that has no text", async () => {
+  const binary = ["image", "audio"].map((type) => ({ type, data: "AA==" }));
+  const { content } = (await screen(new McpResult(binary, { a: 1 }), { fence: true })).value;
+  expect(content).toEqual([{ type: "text", text: expect.stringContaining('\n{"a":1}\n') }, ...binary]);
+  expect((await screen("text", { fence: true, trusted: true })).value).toBe("text");
+});
+
+test.each([
+  { type: "note", text: "a" },
+  { type: "text", text: ["a"] },
+])("the part %j is fenced as its JSON", async (part) => {
+  const { content } = (await screen(new McpResult([part]), { fence: true })).value;
+  expect(content[0].text).toContain(JSON.stringify(part));
 });
 
 test("a stack in an error does not reach the model", async () => {
@@ -76,6 +131,40 @@ describe("output.keep", () => {
     expect((await screen(JSON.stringify(data), { keep })).value).toEqual(expected);
     expect((await screen(mcp("prose", data), { keep })).value).toEqual(mcp(JSON.stringify(expected), expected));
     expect(verdict(await screen(mcp("prose"), { keep }))).toBe("output_blocked");
+  });
+
+  test.each([
+    ["prose", "it is not JSON"],
+    [undefined, "it is not JSON"],
+    [[{ id: 1 }], "the shape that output.keep expects"],
+  ])("blocks %j", async (value, why) => {
+    expect((await screen({ id: 1 }, { keep: ["id"] })).value).toEqual({ id: 1 });
+    expect((await screen(value, { keep: ["id"] })).rejection.message).toContain(why);
+  });
+
+  test.each([
+    [["*.a", "x.b"], { x: { a: 1, b: 2, c: 3 } }, { x: { a: 1, b: 2 } }],
+    [["x.*"], { x: [1] }, {}],
+    [["x[].a"], { x: { a: 1 } }, {}],
+    [["x.*"], { x: new ExactNumber("1e400") }, {}],
+    [["a"], { a: 1, structuredContent: { a: 2 } }, { a: 1 }],
+  ])("%j takes from %j only %j", async (keep, value, kept) => {
+    expect((await screen(value, { keep })).value).toStrictEqual(kept);
+  });
+
+  test("reads JSON text that its schema would take as text, and drops what the schema does not declare", async () => {
+    const output = { schema: { properties: { id: { type: "integer" } } }, keep: ["id"] };
+    expect((await screen('{"id":1,"note":"x"}', output)).value).toEqual({ id: 1 });
+  });
+
+  test("advertises exactly the shape that is left", () => {
+    const schema = { type: "object", properties: { rows: { type: ["array", "null"], items: { type: "null" } } } };
+    expect(tool({ output: { schema, keep: ["rows[]"] } }).outputSchema).toStrictEqual({
+      type: "object",
+      properties: { rows: { type: ["array", "null"], items: { allOf: [{ type: "null" }] } } },
+      required: [],
+      additionalProperties: false,
+    });
   });
 
   test("keeps the digits of large numbers", async () => {

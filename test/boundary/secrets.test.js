@@ -3,9 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { secureUrl } from "../../src/boundary/oauth.ts";
 import { Redactor } from "../../src/boundary/redactor.ts";
-import { ToolError } from "../../src/index.ts";
+import { kind, ToolError } from "../../src/index.ts";
 import { McpResult } from "../../src/mcp.ts";
+import { ExactNumber } from "../../src/schema/exact.ts";
 import { scratch } from "../scratch.js";
 import { open, tool, verdict } from "./setup.js";
 
@@ -44,6 +46,7 @@ test.each([
   [{ a: { env: "TOOLBOUND_UNSET" } }, "TOOLBOUND_UNSET is not set"],
   [{ a: { file: "/nonexistent/token" } }, "cannot be read"],
   [{ a: { evn: "X" } }, "did you mean env"],
+  [{ a: null }, "needs a source"],
 ])("sources %j stop start-up", (secrets, message) => {
   expect(() => open(tool({ secrets: ["a"] }), { secrets })).toThrow(message);
 });
@@ -112,11 +115,111 @@ test("any secrets are found anywhere in a text, and a text without one is unchan
   });
 });
 
+test.each([
+  ["a short secret", ["abc"], "1abc2", "1[redacted]2"],
+  ["no empty secret", [""], "text", "text"],
+  [
+    "a long line of a secret, and no short one",
+    [`short\n${"k".repeat(24)}`],
+    `short ${"k".repeat(24)}`,
+    "short [redacted]",
+  ],
+  ["a secret inside another", ["abcdefghijk", "cdef"], "abcdefghijk!", "[redacted]!"],
+  ["only the whole of a secret", ["abcdefgh"], "abcdefg!", "abcdefg!"],
+  ["a short secret inside Base64", ["hunter"], base64("xhunter"), "eG[redacted]g=="],
+])("redaction finds %s", (_, secrets, text, safe) => {
+  const redactor = new Redactor();
+  for (const secret of secrets) redactor.add(secret, true);
+  expect(redactor.redact(text)).toBe(safe);
+});
+
+test.each([[20270102], [20270102n], [new ExactNumber("20270102")]])(
+  "a secret is cut out of a number (%#)",
+  async (pin) => {
+    const { chat } = open(tool({ secrets: ["s"], run: () => ({ pin, n: 1 }) }), { secrets: { s: () => "20270102" } });
+    expect((await chat.call("t", { n: 1 })).value).toEqual({ pin: "[redacted]", n: 1 });
+  },
+);
+
+test("a secret that is sent with escapes is not logged", async () => {
+  const { chat, records } = open(tool({ secrets: ["s"] }), { secrets: { s: () => "s3cret" } });
+  expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
+  await chat.call("t", String.raw`{"n":"s\u0033cret"}`);
+  expect(records.at(-1).arguments).toEqual({ n: "[redacted]" });
+});
+
+test("a source that gives no text runs nothing", async () => {
+  const s = vi.fn().mockReturnValueOnce("s3cret").mockReturnValue(["s3cret"]);
+  const { chat, boundary, records } = open(tool({ secrets: ["s"] }), { secrets: { s } });
+  expect([verdict(await chat.call("t", { n: 1 })), verdict(await chat.call("t", { n: 1 }))]).toEqual([
+    "ok",
+    "unavailable",
+  ]);
+  await boundary.close();
+  expect(records.at(-1).reason).toContain("has no value");
+});
+
+test.each([
+  ["token", "must be an https URL"],
+  ["http://auth.example/", "must be an https URL"],
+  ["ftp://localhost/", "must be an https URL"],
+  ["https://id@auth.example/", "must hold no credentials"],
+  ["https://:pw@auth.example/", "must hold no credentials"],
+])("%s is no place to send a secret", (url, message) => {
+  for (const good of ["https://auth.example/", "http://localhost/"]) expect(secureUrl(good, ["url"]).href).toBe(good);
+  expect(() => secureUrl(url, ["url"])).toThrow(message);
+});
+
+test("the log's key is a secret, and its folder is out of reach", async () => {
+  const [under, key] = [scratch(), "k".repeat(40)];
+  const input = z.object({ path: kind.path({ under }) });
+  const { chat } = open(tool({ input, run: () => key }), { audit: { folder: join(under, "log"), key } });
+  expect((await chat.call("t", { path: "a" })).value).toBe("[redacted]");
+  expect((await chat.call("t", { path: "log/a" })).rejection.details[0].message).toContain("off limits");
+});
+
+describe("a sensitive argument", () => {
+  const pin = z.string().meta({ sensitive: true });
+
+  test("is hashed where it may hide behind fifty other faults, or in arguments that are no object", async () => {
+    const { chat, records } = open(tool({ input: z.object({ list: z.array(z.int().min(1)), pin }) }));
+    expect(verdict(await chat.call("t", { list: [1], pin: "zq47" }))).toBe("ok");
+    await chat.call("t", { list: Array(50).fill(0), pni: "zq47" });
+    await chat.call("t", '["zq47"]');
+    await chat.call("t", '{"pin":"zq47"');
+    expect(records.filter(({ type }) => type === "decision")).toHaveLength(4);
+    expect(JSON.stringify(records)).not.toContain("zq47");
+  });
+
+  test("takes the whole reason with it when there is too much to compare", async () => {
+    const authorize = ({ pins }) => pins.length === 1 || "No. ".repeat(1024);
+    const { chat, records } = open(tool({ input: z.object({ pins: z.array(pin) }), authorize }));
+    expect(verdict(await chat.call("t", { pins: ["zq47"] }))).toBe("ok");
+    await chat.call("t", { pins: Array(5000).fill("zq47") });
+    expect(records.at(-1).reason).toBe("[redacted]");
+  });
+
+  test.each([
+    ["to", "to did not"],
+    ["card", "card did not"],
+    ["note", 'note "zq47" did not'],
+  ])("is not quoted when %s lacks an origin", async (field, words) => {
+    const input = z.object({ to: pin, card: z.object({ pin }), note: z.string() });
+    const { chat } = open(tool({ input, afterUntrusted: { origin: { [field]: ["user"] } } }));
+    const args = { to: "zq47", card: { pin: "zq47" }, note: "zq47" };
+    expect(verdict(await chat.call("t", args))).toBe("ok");
+    expect((await chat.call("t", args)).rejection.message).toContain(words);
+  });
+});
+
 test("minted secrets are forgotten oldest first, and fixed ones never", () => {
   const redactor = new Redactor();
   redactor.add("token-fixed", true);
+  redactor.add("token-fixed", false);
   for (let n = 0; n < 5000; n++) redactor.add(`token-${n}!`, false);
-  expect(redactor.redact("token-fixed token-0! token-4999!")).toBe("[redacted] token-0! [redacted]");
+  expect(redactor.redact("token-fixed token-0! token-2000! token-4999!")).toBe(
+    "[redacted] token-0! [redacted] [redacted]",
+  );
 });
 
 test("of a sensitive argument the log keeps only a keyed hash, however the call went", async () => {
