@@ -1,0 +1,103 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+import { createBoundary, defineTool } from "../../dist/index.js";
+
+export const SERVER = fileURLToPath(new URL("../../test/fixtures/list-server.js", import.meta.url));
+
+export const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+export function object(properties, required = Object.keys(properties)) {
+  return { type: "object", properties, required, additionalProperties: false };
+}
+
+const FIELDS = [
+  () => ({ type: "string", pattern: "^[a-z]{1,20}$" }),
+  () => ({ type: "integer", minimum: 1, maximum: 1000 }),
+  () => ({ type: "string", enum: ["open", "paid", "sent"] }),
+  () => ({ type: "boolean" }),
+];
+const fieldsOf = (count) => Object.fromEntries(times(count, (index) => [`field_${index}`, FIELDS[index % 4]()]));
+
+/** A call that every tool of the shape `tools` takes. */
+export const argsOf = (index) => ({ field_0: "order", field_1: 1 + (index % 20), field_2: "paid" });
+
+const usual = () => object(fieldsOf(4), ["field_0"]);
+const branch = (index) => object({ type: { const: `type_${index}` }, [`count_${index}`]: FIELDS[1]() });
+
+/** The input schemas of a server that has grown in one way. */
+export const SHAPES = {
+  tools: (count) => times(count, usual),
+  "optional fields": (count) => [object(fieldsOf(count), [])],
+  "required fields": (count) => [object(fieldsOf(count))],
+  "union branches": (count) => [object({ action: { anyOf: times(count, branch) } })],
+  "unbounded fields": (count) => [
+    object(Object.fromEntries(times(count, (index) => [`f${index}`, { type: "string" }]))),
+  ],
+  list: () => [object({ items: { type: "array", items: usual() } })],
+};
+
+/** A folder with a server's tool list and a policy that serves it all. Every tenth tool is a write with an origin rule. */
+export function project(parent, shape, count, name = shape) {
+  const folder = join(parent, `${name} ${count}`);
+  if (existsSync(folder)) return folder;
+  mkdirSync(folder);
+  const listed = SHAPES[shape](count).map((inputSchema, index) => ({
+    name: `tool_${index}`,
+    description: `Work on the orders of shop ${index}.`,
+    inputSchema,
+  }));
+  const write = (index) => ({ effect: "write", afterUntrusted: { origin: { field_0: [`tool_${index - 1}:id`] } } });
+  const read = { effect: "read", authorize: 'principal.id != "mallory"' };
+  // Written once, under an anchor.
+  const output = { trusted: false };
+  const rules = (index) => ({ from: "shop", output, ...(index % 10 === 9 ? write(index) : read) });
+  const policy = {
+    version: 1,
+    principal: { id: "ann" },
+    servers: { shop: { command: process.execPath, args: [SERVER, "tools.json"] } },
+    tools: Object.fromEntries(listed.map(({ name }, index) => [name, rules(index)])),
+  };
+  writeFileSync(join(folder, "tools.json"), JSON.stringify({ tools: listed }));
+  writeFileSync(join(folder, "toolbound.yaml"), stringify(policy));
+  return folder;
+}
+
+export function toolOf(index, rest) {
+  const declared = { name: `tool_${index}`, description: "Work on orders.", effect: "read", input: usual() };
+  return defineTool({ ...declared, run: (args) => args, ...rest });
+}
+
+/** A project whose log holds `count` calls, from a new conversation each minute. Each made ten, and its last was invalid. */
+export async function logged(parent, count) {
+  const folder = project(parent, "tools", 9, `log of ${count}`);
+  if (existsSync(join(folder, ".toolbound"))) return folder;
+  const boundary = createBoundary({
+    tools: times(9, toolOf),
+    state: "memory",
+    audit: join(folder, ".toolbound/audit"),
+  });
+  const [now, end] = [Date.now, Date.now()];
+  for (let first = 0; first < count; first += 10) {
+    const time = end - (count - first) * 6000;
+    Date.now = () => time;
+    const chat = boundary.conversation({ id: `chat-${first}`, principal: { id: "ann" } });
+    const call = (index) => chat.call(`tool_${index % 9}`, index % 10 === 9 ? { field_0: 1 } : argsOf(index));
+    await Promise.all(times(10, call));
+  }
+  await boundary.close();
+  Date.now = now;
+  return folder;
+}
+
+/** A project in which `count` calls wait for approval. */
+export async function waiting(parent, count) {
+  const folder = project(parent, "tools", 1, `${count} approvals`);
+  if (existsSync(join(folder, ".toolbound"))) return folder;
+  const boundary = createBoundary({ tools: [toolOf(0, { needsApproval: true })], state: join(folder, ".toolbound") });
+  for (let index = 0; index < count; index++)
+    await boundary.conversation({ id: "chat", principal: { id: `user-${index}` } }).call("tool_0", argsOf(index));
+  await boundary.close();
+  return folder;
+}
