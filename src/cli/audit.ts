@@ -6,6 +6,7 @@ import { readLog } from "../audit/read.ts";
 import { type Finding, type Verification, verifyLog } from "../audit/verify.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { visible } from "../schema/visible.ts";
+import { counted } from "../schema/words.ts";
 import { type Filters, rowFilter } from "./audit-filter.ts";
 import { describeRow } from "./audit-line.ts";
 import { auditOption } from "./config.ts";
@@ -55,7 +56,8 @@ export async function run(
     if (error?.code !== "EPIPE") throw error;
   });
   if (found === 0) console.error(visible(`No calls found in ${folder}.`));
-  if (skipped > 0) console.error(`Skipped ${count(skipped, "line")} that held no record. Run toolbound audit verify.`);
+  if (skipped > 0)
+    console.error(`Skipped ${counted(skipped, "line")} that held no record. Run toolbound audit verify.`);
   return 0;
 }
 
@@ -78,16 +80,14 @@ async function logFolder(config: string): Promise<FolderOptions> {
   throw new SetupError(`${config} keeps no log in a folder, so there is none to read. Set audit to a folder.`);
 }
 
-const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
-
 const describe =
   (label: string) =>
   ({ file, line, message }: Finding): string =>
     `${label}  ${file}${line === undefined ? "" : `:${line}`}: ${message}`;
 
 function summary({ ok, keyed, records, files, failures }: Verification, folder: string): string {
-  if (!ok) return `The log in ${folder} does not verify: ${count(failures.length, "failure")}.`;
+  if (!ok) return `The log in ${folder} does not verify: ${counted(failures.length, "failure")}.`;
   if (files.length === 0) return `There is no log in ${folder}, so nothing was verified.`;
   const caveat = keyed ? "with the key." : "without a key: whoever can write the folder could have redone the hashes.";
-  return `Verified ${count(records, "record")} in ${count(files.length, "file")}, ${caveat}`;
+  return `Verified ${counted(records, "record")} in ${counted(files.length, "file")}, ${caveat}`;
 }

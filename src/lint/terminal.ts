@@ -1,4 +1,5 @@
 import { visible } from "../schema/visible.ts";
+import { counted } from "../schema/words.ts";
 import type { Report } from "./lint.ts";
 import type { Finding } from "./rule.ts";
 
@@ -50,5 +51,3 @@ function groupBy(findings: readonly Finding[], keyOf: (finding: Finding) => stri
   for (const finding of findings) groups.get(keyOf(finding))?.push(finding) ?? groups.set(keyOf(finding), [finding]);
   return [...groups.values()];
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

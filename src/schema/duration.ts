@@ -1,5 +1,6 @@
 import type { Path } from "./json.ts";
 import { SetupError } from "./setup-error.ts";
+import { counted } from "./words.ts";
 
 const UNITS = new Map([
   ["ms", 1],
@@ -22,6 +23,5 @@ export function parseDuration(text: string, at: Path = []): number {
 export function describeDuration(ms: number): string {
   if (ms < 1000) return `${Math.ceil(ms)} ms`;
   const [size, unit] = ms <= 120_000 ? [1000, "second"] : ms <= 7_200_000 ? [60_000, "minute"] : [3_600_000, "hour"];
-  const count = Math.ceil(ms / size);
-  return `${count} ${unit}${count === 1 ? "" : "s"}`;
+  return counted(Math.ceil(ms / size), unit);
 }

@@ -39,3 +39,9 @@ export function cloned(value: Json): Json {
   }
   return copy;
 }
+
+/** The narrowest of JSON Schema's types that a value has. */
+export function typeNameOf(value: Json): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
+}

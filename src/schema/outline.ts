@@ -1,7 +1,7 @@
 import { type FieldPath, formatPath } from "./field-path.ts";
 import { childFinder } from "./fields.ts";
 import { holds, nodesOf, typesOf } from "./holds.ts";
-import type { Json, JsonObject, Path } from "./json.ts";
+import { type Json, type JsonObject, type Path, typeNameOf } from "./json.ts";
 import { SetupError } from "./setup-error.ts";
 import { didYouMean } from "./suggest.ts";
 import type { Schema } from "./walk.ts";
@@ -81,11 +81,7 @@ function setOf(list: Json[]): ReadonlySet<Json> {
 function admits(node: JsonObject, type: string): boolean {
   const values = node.const === undefined ? node.enum : [node.const];
   // A `number` that lists only whole values is still declared as one that may have a fraction.
-  if (Array.isArray(values) && node.type !== "number" && !values.some((value) => typeOf(value) === type)) return false;
+  if (Array.isArray(values) && node.type !== "number" && !values.some((value) => typeNameOf(value) === type))
+    return false;
   return typesOf(node).some((declared) => declared === type || (declared === "number" && type === "integer"));
-}
-
-function typeOf(value: Json): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
 }

@@ -12,3 +12,8 @@ export function wordsOf(name: string): string[] {
 export function wordSet(words: string): ReadonlySet<string> {
   return new Set(words.split(/\s+/));
 }
+
+/** `counted(2, "tool")` gives "2 tools". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

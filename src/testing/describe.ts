@@ -1,9 +1,8 @@
 import { cut, visible } from "../schema/visible.ts";
+import { counted } from "../schema/words.ts";
 import type { CaseReport } from "./cases.ts";
 import type { Finding, ToolReport } from "./generated.ts";
 import type { TestReport } from "./run.ts";
-
-const counted = (count: number, thing: string): string => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
 /**
  * A report as a person reads it.

@@ -1,7 +1,7 @@
 import { sameJson } from "../schema/fingerprint.ts";
 import { FORMATS } from "../schema/formats.ts";
 import type { IssueCode } from "../schema/issue.ts";
-import { isObject, type Json, type JsonObject } from "../schema/json.ts";
+import { isObject, type Json, type JsonObject, typeNameOf } from "../schema/json.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
 import { admits, countsOf, type Form, matches, numbers, perForm, possible, settings, TYPES } from "./forms.ts";
 
@@ -64,11 +64,6 @@ export function faultsOf(form: Form, value: Json): IssueCode[] {
   return codes;
 }
 
-export const takesType = (form: Form, value: Json): boolean => checksOf(form).types.has(typeOf(value));
+export const takesType = (form: Form, value: Json): boolean => checksOf(form).types.has(typeNameOf(value));
 
 export const fits = (form: Form, value: Json): boolean => faultsOf(form, value).length === 0;
-
-export function typeOf(value: Json): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
-}

@@ -28,7 +28,7 @@ export function sender({
 }: Guard): (request: Request, signal: AbortSignal) => Promise<unknown> {
   let opening: Promise<Dispatcher> | undefined;
   return async (first, signal) => {
-    opening ??= openAgent(lookup);
+    opening ??= import("../agent.ts").then(({ agentOf }) => agentOf(notSent, lookup));
     const agent = await opening;
     let request = first;
     for (let hops = 0; ; hops++) {
@@ -61,18 +61,6 @@ export function sender({
       }
     }
   };
-}
-
-async function openAgent(lookup: LookupFunction): Promise<Dispatcher> {
-  const { Agent, buildConnector } = await import("undici");
-  const connect = buildConnector({ lookup });
-  return new Agent({
-    // The call's own time limit is the only one.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    connect: (options, done) =>
-      connect(options, (error, socket) => (error ? done(notSent(error), null) : done(null, socket))),
-  });
 }
 
 function notSent(cause: Error): Failure {

@@ -4,6 +4,7 @@ import type { DraftServer } from "../../policy/draft/draft.ts";
 import { readPolicy } from "../../policy/read.ts";
 import { own } from "../../schema/json.ts";
 import { messageOf, SetupError } from "../../schema/setup-error.ts";
+import { counted } from "../../schema/words.ts";
 import { forTerminal, printText } from "../print.ts";
 import { gatewayConfig } from "./clients/entry.ts";
 import { objectAt, readClientFile } from "./clients/file.ts";
@@ -80,8 +81,7 @@ async function startAll({ candidates, values }: Plan, base: string): Promise<Out
     for (const [at, candidate] of waiting) {
       const outcome = await start(candidate);
       outcomes[at] = outcome;
-      const result =
-        "tools" in outcome ? `${outcome.tools.length} tool${outcome.tools.length === 1 ? "" : "s"}` : "did not start";
+      const result = "tools" in outcome ? counted(outcome.tools.length, "tool") : "did not start";
       say(`[${++done}/${candidates.length}] ${candidate.source.name}: ${result}`);
     }
   };

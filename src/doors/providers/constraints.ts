@@ -1,15 +1,16 @@
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
 import { names } from "../../schema/walk.ts";
+import { counted } from "../../schema/words.ts";
 import { describe, patternNote } from "../portable/notes.ts";
 import type { Dialect } from "./dialects.ts";
 
 type Sentence = (setting: Json, node: JsonObject) => string;
 
 const show = (value: Json | undefined): string => cut(JSON.stringify(value), 200);
-const count = (setting: Json, noun: string): string => `${setting} ${noun}${setting === 1 ? "" : "s"}`;
-const atLeast = (noun: string) => (setting: Json) => (setting === 0 ? "" : `At least ${count(setting, noun)}.`);
-const atMost = (noun: string) => (setting: Json) => `At most ${count(setting, noun)}.`;
+const atLeast = (noun: string) => (setting: Json) =>
+  setting === 0 ? "" : `At least ${counted(Number(setting), noun)}.`;
+const atMost = (noun: string) => (setting: Json) => `At most ${counted(Number(setting), noun)}.`;
 
 const NUMBER: Readonly<Record<string, Sentence>> = {
   minimum: (setting) => `At least ${setting}.`,
