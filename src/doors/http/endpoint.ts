@@ -13,7 +13,7 @@ import { Dispatcher } from "../mcp/dispatcher.ts";
 import { showsForms } from "../mcp/elicitation.ts";
 import { type Request, readMessage } from "../mcp/message.ts";
 import { type Exchange, Exchanges } from "./exchanges.ts";
-import { checkedEra } from "./headers.ts";
+import { checkedEra, versionOf } from "./headers.ts";
 import { type Identity, lacksScopes } from "./identity.ts";
 import { busy, HttpError, readBody } from "./listener.ts";
 import { Reply, sendJson, takesStreams } from "./reply.ts";
@@ -67,6 +67,7 @@ export class Endpoint {
     await endOfTurn();
     const message = readMessage(body.toString(), isUtf8(body));
     if (message.kind === "notification" || message.kind === "response") {
+      versionOf(request.headers);
       const open = this.#calls.of(caller.principal.id, sessionOf(request, caller.principal));
       for (const { dispatcher, reply } of open) dispatcher.receive(message, reply);
       return void response.writeHead(202, { "content-length": 0 }).end();
@@ -123,6 +124,7 @@ export class Endpoint {
     const listening = era === "modern" && method === "subscriptions/listen";
     const { dispatcher, reply } = this.#open(listening ? this.#streams : this.#calls, caller, session, era, response);
     if (opening) response.setHeader("mcp-session-id", newSession(caller.principal, showsForms(params.capabilities)));
+    if (era === "legacy") dispatcher.version = versionOf(request.headers);
     dispatcher.resume(canBeAsked(session) && takesStreams(request));
     const left = (): void => {
       if (reply.answered) return;
@@ -139,6 +141,7 @@ export class Endpoint {
   #announceChanges(caller: Caller, request: IncomingMessage, response: ServerResponse): void {
     const session = sessionOf(request, caller.principal);
     if (session === undefined) throw onlyPost();
+    versionOf(request.headers);
     if (request.destroyed) return;
     // MCP sends each message on one stream only.
     for (const older of this.#streams.of(caller.principal.id, session)) endStream(older);

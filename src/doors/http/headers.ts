@@ -23,7 +23,7 @@ export function checkedEra(headers: IncomingHttpHeaders, { method, params }: Req
   const era = eraOf(params);
   if (written === undefined && version !== undefined) {
     if (version === MODERN_VERSION) throw invalidParams(`_meta must have ${META.version} and ${META.capabilities}.`);
-    eraOf({ _meta: { [META.version]: version } });
+    versionOf(headers);
   }
   const [sentMethod, sentName] = [headers["mcp-method"], headers["mcp-name"]];
   if ((era === "modern" || sentMethod !== undefined) && sentMethod !== method) throw mismatch("Mcp-Method");
@@ -33,6 +33,12 @@ export function checkedEra(headers: IncomingHttpHeaders, { method, params }: Req
   if (Object.keys(headers).some((name) => name.startsWith("mcp-param-")))
     checkParams(headers, schema, params.arguments);
   return era;
+}
+
+/** The version that the headers name. MCP says which to assume if they name none. Throws `RpcError` if we lack it. */
+export function versionOf({ "mcp-protocol-version": version = "2025-03-26" }: IncomingHttpHeaders): string {
+  eraOf({ _meta: { [META.version]: version, [META.capabilities]: {} } });
+  return String(version);
 }
 
 /** We advertise no `x-mcp-header`, so none is required. A client may still know of one from upstream's own schema. */

@@ -11,7 +11,10 @@ import {
   type Era,
   errorMessage,
   idText,
+  LAST_LEGACY_VERSION,
+  LEGACY_VERSIONS,
   META,
+  MODERN_VERSION,
   notificationMessage,
   RpcError,
   resultMessage,
@@ -21,6 +24,7 @@ import type { Caller } from "./caller.ts";
 import { OpenQuestions, RoundTrip, showsForms } from "./elicitation.ts";
 import type { Message, Request } from "./message.ts";
 import { answerOffered, isOffered, offeredCapabilities } from "./offers.ts";
+import { valueFor } from "./older.ts";
 import { eraOf, invalidParams, progressTokenOf, requireOnePage, toolNameOf } from "./request.ts";
 import { discoverResult, initializeResult, listResult, rejectionResult, valueResult } from "./results.ts";
 
@@ -45,6 +49,8 @@ interface Subscription {
 
 /** MCP's methods for one client, in both eras and on any transport. */
 export class Dispatcher {
+  /** The version of the client's legacy requests. */
+  version = LAST_LEGACY_VERSION;
   readonly #boundary: Boundary;
   readonly #caller: Caller;
   readonly #conversation: Conversation;
@@ -111,6 +117,8 @@ export class Dispatcher {
     for (const stop of this.#calls.values()) stop.abort();
     for (const [id, { channel }] of this.#subscriptions) {
       channel.answer(resultMessage(id, `{"resultType":"complete",${subscriptionMeta(id)}}`));
+      // MCP asks for both on stdio. The result goes first, since it marks a clean end. On HTTP it has closed the stream.
+      channel.notify(notificationMessage("cancelled", `{"requestId":${id}}`));
     }
     this.#subscriptions.clear();
   }
@@ -139,7 +147,8 @@ export class Dispatcher {
     if (method === "initialize" && era === "legacy") {
       this.#legacy = channel;
       this.#questions.possible = showsForms(params.capabilities);
-      return initializeResult(params.protocolVersion, offeredCapabilities(this.#conversation));
+      this.version = LEGACY_VERSIONS.find((version) => version === params.protocolVersion) ?? LAST_LEGACY_VERSION;
+      return initializeResult(this.version, offeredCapabilities(this.#conversation));
     }
     if (method === "ping" && era === "legacy") return "{}";
     throw new RpcError(CODE.unknownMethod, "Method not found. See this server's capabilities.");
@@ -160,16 +169,16 @@ export class Dispatcher {
       .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers, subjectToken, request })
       .then((outcome) => {
         this.#calls.take(id);
-        const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.inputRequired;
+        const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.reply(id);
         if (stop.aborted && !this.#closed) channel.answer();
-        else channel.answer(question ? resultMessage(id, question) : this.#answerTo(id, name, outcome, era));
+        else channel.answer(question || this.#answerTo(id, name, outcome, era));
       });
   }
 
   #serve(request: Request, era: Era, channel: Channel): void {
     const stop = new Stop();
     const conversation = this.#caller.conversationOf(request.params, channel.headers);
-    const answering = answerOffered(conversation, request, era, {
+    const answering = answerOffered(conversation, request, era === "modern" ? MODERN_VERSION : this.version, {
       signal: stop,
       subjectToken: this.#caller.subjectToken,
       request,
@@ -201,7 +210,7 @@ export class Dispatcher {
     const { value } = outcome;
     try {
       const structured = !(value instanceof McpResult) && this.#hasOutputSchema(name);
-      return resultMessage(id, valueResult(value, structured, era));
+      return resultMessage(id, valueResult(era === "modern" ? value : valueFor(value, this.version), structured, era));
     } catch (error) {
       this.#boundary.note("mcp", `the result of ${name} could not be written as JSON: ${messageOf(error)}`);
       const message = `${name} ran, but its result cannot be written as JSON.`;

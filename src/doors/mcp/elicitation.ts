@@ -2,9 +2,12 @@ import { hash, randomUUID } from "node:crypto";
 import type { ApprovalRequest, Ask } from "../../boundary/approvals.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { BOUNDS } from "../../store/store.ts";
-import { META, notificationMessage } from "../../wire/protocol.ts";
+import { errorMessage, META, notificationMessage, resultMessage } from "../../wire/protocol.ts";
+import { invalidParams } from "./request.ts";
 
 const KEY = "approval";
+const WRONG_STATE =
+  "Nothing ran: this requestState was not issued for this call, or is used or has expired. Make the call again without it.";
 const FORM = {
   type: "object",
   properties: {
@@ -70,8 +73,8 @@ export class OpenQuestions {
  * request's ticket, which the store binds to the exact call and drops with the grant, so any replica can go on.
  */
 export class RoundTrip {
-  /** The result to give in place of `approval_required`, as JSON text, if there is a question to put. */
-  inputRequired: string | undefined;
+  #inputRequired: string | undefined;
+  #wrongState = false;
   readonly #params: JsonObject;
 
   /** For a `tools/call` whose client can be asked. */
@@ -83,19 +86,26 @@ export class RoundTrip {
     this.#params = params;
   }
 
-  /** Whether the call claims to answer a question. A false claim only leads to being asked. */
+  /** Whether the call claims to answer a question. A false claim only leads to an error. */
   get answers(): boolean {
     return this.#params.requestState !== undefined;
+  }
+
+  /** The message to send in place of `approval_required`, if there is a question to put or a state to refuse. */
+  reply(id: string): string | undefined {
+    if (this.#wrongState) return errorMessage(id, invalidParams(WRONG_STATE));
+    return this.#inputRequired && resultMessage(id, this.#inputRequired);
   }
 
   readonly ask: Ask = async (request, { ticket }) => {
     const { requestState, inputResponses } = this.#params;
     // Digests, so that the time taken says nothing of the ticket.
     const asked = typeof requestState === "string" && hash("sha256", requestState) === hash("sha256", ticket);
+    this.#wrongState = this.answers && !asked;
     const response = asked && isObject(inputResponses) ? inputResponses[KEY] : undefined;
     if (response !== undefined) return answerIn(response, request);
     const inputRequests = { [KEY]: elicitation(request) };
-    this.inputRequired = JSON.stringify({ resultType: "input_required", inputRequests, requestState: ticket });
+    this.#inputRequired = JSON.stringify({ resultType: "input_required", inputRequests, requestState: ticket });
     return undefined;
   };
 }

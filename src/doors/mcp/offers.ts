@@ -3,8 +3,9 @@ import type { Conversation } from "../../boundary/conversation.ts";
 import type { Offer } from "../../boundary/offer.ts";
 import type { Outcome, Rejection, RejectionCode } from "../../boundary/rejection.ts";
 import { isObject, type JsonObject } from "../../schema/json.ts";
-import { CODE, type Era, errorMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
+import { CODE, type Era, errorMessage, MODERN_VERSION, RpcError, resultMessage } from "../../wire/protocol.ts";
 import type { Request } from "./message.ts";
+import { promptFor } from "./older.ts";
 import { invalidParams, requireOnePage } from "./request.ts";
 import { offerResult } from "./results.ts";
 
@@ -24,9 +25,10 @@ export function isOffered(conversation: Conversation, method: string): boolean {
 export function answerOffered(
   conversation: Conversation,
   { id, method, params }: Request,
-  era: Era,
+  version: string,
   options: CallOptions,
 ): Promise<string> {
+  const era = version === MODERN_VERSION ? "modern" : "legacy";
   const offers = conversation.offers().filter((offer) => offer.method === method);
   const call = (name: string, args?: unknown): Promise<Outcome> =>
     conversation.call(name, args, { ...options, offered: true });
@@ -48,7 +50,10 @@ export function answerOffered(
   }
   return outcome.then((ended) =>
     ended.ok
-      ? resultMessage(id, offerResult(isObject(ended.value) ? ended.value : {}, method !== "prompts/get", era))
+      ? resultMessage(
+          id,
+          offerResult(isObject(ended.value) ? promptFor(ended.value, version) : {}, method !== "prompts/get", era),
+        )
       : errorMessage(id, errorOf(ended.rejection, uri, era)),
   );
 }

@@ -2,8 +2,8 @@ import type { Rejection } from "../../boundary/rejection.ts";
 import { McpResult, resultText } from "../../boundary/result.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { ExactNumber, writeJson } from "../../schema/exact.ts";
-import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
-import { type Era, IDENTITY, LAST_LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
+import { isObject, type JsonObject } from "../../schema/json.ts";
+import { type Era, IDENTITY, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
 import { advertise } from "../advertise.ts";
 
 // Each function here gives a result as JSON text, in the shape of one era.
@@ -13,8 +13,7 @@ const COMPLETE = { resultType: "complete", _meta: { [META.server]: IDENTITY } };
 /** The list may differ by principal, and may change at any time. */
 const NOT_CACHED = { ttlMs: 0, cacheScope: "private" };
 
-export function initializeResult(asked: Json | undefined, offered: JsonObject): string {
-  const protocolVersion = LEGACY_VERSIONS.find((version) => version === asked) ?? LAST_LEGACY_VERSION;
+export function initializeResult(protocolVersion: string, offered: JsonObject): string {
   return JSON.stringify({ protocolVersion, capabilities: { ...CAPABILITIES, ...offered }, serverInfo: IDENTITY });
 }
 

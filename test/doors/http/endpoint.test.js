@@ -119,6 +119,17 @@ test.each([
 });
 
 describe("a legacy session", () => {
+  test.each([
+    ["POST", { method: "notifications/initialized" }, 202],
+    ["GET", undefined, 200],
+  ])("needs a known version on a %s that holds no request", async (method, message, status) => {
+    const { open, post, session } = await site([]);
+    const ours = await session();
+    const under = (version) => [message, { ...ours, "mcp-protocol-version": version }, { method }];
+    expect((await open(...under("2025-11-25"))).destroy().statusCode).toBe(status);
+    expect(await post(...under("1999-01-01"))).toMatchObject({ status: 400, error: { code: -32022 } });
+  });
+
   test("takes an answer only from its own principal and client", async () => {
     const paid = [];
     const { open, post, session } = await site([pay(paid)]);

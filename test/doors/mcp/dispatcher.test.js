@@ -84,7 +84,10 @@ test("a modern client hears of changes only where it asked", async () => {
     params: { _meta: { [SUBSCRIPTION]: "tools" } },
   });
   await client.end();
-  for (const id of ["tools", "prompts"]) expect(await client.next()).toMatchObject({ id, result: {} });
+  for (const id of ["tools", "prompts"]) {
+    expect(await client.next()).toMatchObject({ id, result: {} });
+    expect(await client.next()).toMatchObject({ method: "notifications/cancelled", params: { requestId: id } });
+  }
   await expect(client.next()).rejects.toThrow("output ended");
 });
 

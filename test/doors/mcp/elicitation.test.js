@@ -15,6 +15,9 @@ const MODES = { v1: undefined, "v2 legacy": "legacy", "v2 modern": { pin: "2026-
 const YES = { action: "accept", content: { approve: true } };
 const PAY = { name: "pay", arguments: { cents: 5 } };
 const verdict = (result) => result.resultType?.match(/input_required/)?.[0] ?? rejectionOf({ result })?.error ?? "ok";
+const WRONG_STATE = "wrong state";
+const refusal = (error) =>
+  error.code === -32602 && /requestState was not issued/.test(error.message) ? WRONG_STATE : Promise.reject(error);
 
 /** An official client whose person answers with `answer(question)`. `asked` holds the questions. */
 async function connect(flavour, { server }, answer, elicitation = { form: {} }) {
@@ -34,7 +37,7 @@ async function connect(flavour, { server }, answer, elicitation = { form: {} }) 
   await client.connect(transport);
   const send = (params = PAY, more) => client.callTool(params, ...(v1 ? [undefined, more] : [more]));
   const respond = (id, result) => transport.send({ jsonrpc: "2.0", id, result });
-  return { asked, send, respond, call: (...args) => send(...args).then(verdict) };
+  return { asked, send, respond, call: (...args) => send(...args).then(verdict, refusal) };
 }
 
 function expireRequests({ folder }) {
@@ -97,7 +100,8 @@ describe.each(Object.keys(MODES))("the official %s client", (flavour) => {
     const id = rejectionOf({ result: await send() }).approval_id;
     for (const guess of [0, 1, id, asked[0].id ?? 2]) await respond(guess, YES);
     for (const requestState of [undefined, "", id]) {
-      expect(await call({ ...PAY, requestState, inputResponses: { approval: YES } })).toBe("approval_required");
+      const expected = flavour === "v2 modern" && requestState !== undefined ? WRONG_STATE : "approval_required";
+      expect(await call({ ...PAY, requestState, inputResponses: { approval: YES } })).toBe(expected);
     }
     expect([site.paid(), await site.waiting()]).toMatchObject([[], [{ id }]]);
   });
@@ -109,7 +113,7 @@ describe.each(Object.keys(MODES))("the official %s client", (flavour) => {
       expireRequests(site);
       return YES;
     });
-    expect([await call(), site.paid()]).toEqual(["approval_required", []]);
+    expect([await call(), site.paid()]).toEqual([flavour === "v2 modern" ? WRONG_STATE : "approval_required", []]);
   });
 });
 
@@ -162,12 +166,12 @@ test("a modern answer counts for its own call alone, once, on any replica", asyn
     { arguments: { cents: 6 } },
     { requestState: `${requestState}x` },
     { requestState: requestState.slice(0, -1) },
-    { inputResponses: { other: YES } },
   ];
-  for (const change of changes) expect(await other.call({ ...answered, ...change }, manual)).toBe("input_required");
+  for (const change of changes) expect(await other.call({ ...answered, ...change }, manual)).toBe(WRONG_STATE);
+  expect(await other.call({ ...answered, inputResponses: { other: YES } }, manual)).toBe("input_required");
   expect(site.paid()).toEqual([]);
   expect(await other.call(answered, manual)).toBe("ok");
-  for (const replica of [one, other]) expect(await replica.call(answered, manual)).toBe("input_required");
+  for (const replica of [one, other]) expect(await replica.call(answered, manual)).toBe(WRONG_STATE);
   expect(site.paid()).toEqual([5]);
 });
 

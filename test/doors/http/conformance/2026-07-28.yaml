@@ -16,5 +16,3 @@ server:
   - input-required-result-basic-sampling
   - input-required-result-basic-list-roots
   - input-required-result-capability-check
-  # Wants an error. State that is altered or stale runs nothing, and the person is asked again.
-  - input-required-result-tampered-state
