@@ -14,7 +14,8 @@ export function callTool(
   args: JsonObject,
   context: RunContext,
 ): Promise<McpResult> {
-  return exchange(connection, "tools/call", { name, arguments: args }, context, readResult, failureOf);
+  const read = (result: Json | undefined): McpResult | Failure => readResult(result, connection.meta !== undefined);
+  return exchange(connection, "tools/call", { name, arguments: args }, context, read, failureOf);
 }
 
 /** One request for a resource or a prompt. The server's refusal stays an `RpcError`, since its code matters. */
@@ -68,7 +69,7 @@ export function wasTurnedAway(error: unknown): boolean {
   return cause instanceof Unanswered && cause.lost && cause.ran === "no" && !cause.unreachable;
 }
 
-function readResult(result: Json | undefined): McpResult | Failure {
+function readResult(result: Json | undefined, modern: boolean): McpResult | Failure {
   if (!isObject(result)) return malformed();
   const { resultType = "complete", structuredContent, isError } = result;
   const content = result.content ?? [];
@@ -76,7 +77,8 @@ function readResult(result: Json | undefined): McpResult | Failure {
     return new Failure("tool_failed", "maybe", "Its server asked for more input, which cannot be given from here.");
   }
   if (resultType !== "complete" || !Array.isArray(content) || !content.every(isPart)) return malformed();
-  if (!isError) return new McpResult(content, structuredContent ?? undefined);
+  // The legacy era has only objects here, and some of its servers write null for none.
+  if (!isError) return new McpResult(content, modern ? structuredContent : (structuredContent ?? undefined));
   const texts = content.flatMap(({ text }) => (typeof text === "string" ? [text] : []));
   return new ToolError(texts.join("\n") || describe(structuredContent));
 }

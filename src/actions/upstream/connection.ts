@@ -1,11 +1,12 @@
 import { traceContext } from "../../boundary/telemetry.ts";
 import type { Progress } from "../../boundary/tool.ts";
-import { parseExact } from "../../schema/exact.ts";
+import { parseExact, writeJson } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
 import { InFlight } from "../../wire/in-flight.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
 import { CODE, errorMessage, idText, notificationMessage, RpcError, resultMessage } from "../../wire/protocol.ts";
+import type { StopSignal } from "../../wire/stop.ts";
 import { type Caller, type Connect, type Transport, Unanswered } from "./transport.ts";
 
 const MAX_NOTES = 100;
@@ -118,9 +119,9 @@ export class Connection {
   }
 
   /** Asks about the server itself. The answer is plain JSON: a schema's bounds are doubles, however they are spelt. */
-  ask(method: string, params: JsonObject = {}, caller?: Caller): Promise<JsonObject> {
+  ask(method: string, params: JsonObject = {}, caller?: Caller, stop?: StopSignal): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
-      this.send(
+      const id = this.send(
         method,
         params,
         {
@@ -130,6 +131,7 @@ export class Connection {
         },
         caller,
       );
+      stop?.addEventListener("abort", () => this.cancel(id) && reject(new Error(`was told to give up ${method}`)));
     });
   }
 
@@ -155,7 +157,9 @@ export class Connection {
     this.heard++;
     const message = parseMessage(text);
     if (!utf8) this.#note("wrote bytes that are not UTF-8; they read as U+FFFD");
-    if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${this.quote(text, 200)}`);
+    const batch = message || this.meta ? undefined : batchIn(text);
+    if (batch) for (const each of batch) this.#receive(each, true);
+    else if (!message) this.#note(`wrote a line to stdout that is not MCP; skipped: ${this.quote(text, 200)}`);
     else if (typeof message.method !== "string") this.#settle(message, text);
     else if (message.id !== undefined) this.#answer(message.method, idText(message.id));
     else if (message.method === "notifications/tools/list_changed") this.#events.onToolsChanged();
@@ -233,10 +237,24 @@ export class Connection {
   }
 }
 
+/** The messages of a batch, which 2025-03-26 lets a server send, each as text. */
+function batchIn(text: string): string[] | undefined {
+  try {
+    const batch = parseExact(text);
+    return Array.isArray(batch) && batch.length > 0 && batch.every(isMessage)
+      ? batch.map((each) => writeJson(each))
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const isMessage = (value: unknown): value is JsonObject => isObject(value) && value.jsonrpc === "2.0";
+
 export function parseMessage(text: string): JsonObject | undefined {
   try {
     const message = parseExact(text);
-    return isObject(message) && message.jsonrpc === "2.0" ? message : undefined;
+    return isMessage(message) ? message : undefined;
   } catch {
     return undefined;
   }

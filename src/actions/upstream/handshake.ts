@@ -9,6 +9,7 @@ import {
   MODERN_VERSION,
   RpcError,
 } from "../../wire/protocol.ts";
+import type { StopSignal } from "../../wire/stop.ts";
 import type { Connection } from "./connection.ts";
 import { keepListening, subscribe } from "./subscription.ts";
 import type { Caller } from "./transport.ts";
@@ -67,8 +68,8 @@ function unknownVersion(offered: unknown): Error {
 }
 
 /** Every page of the server's tool definitions, as it gave them. */
-export async function listTools(connection: Connection): Promise<JsonObject[]> {
-  const tools = await listAll(connection, "tools/list", "tools");
+export async function listTools(connection: Connection, stop?: StopSignal): Promise<JsonObject[]> {
+  const tools = await listAll(connection, "tools/list", "tools", undefined, stop);
   return connection.transport.admit?.(tools) ?? tools;
 }
 
@@ -78,11 +79,12 @@ export async function listAll(
   method: string,
   key: string,
   caller?: Caller,
+  stop?: StopSignal,
 ): Promise<JsonObject[]> {
   const entries: JsonObject[] = [];
   let params: JsonObject = {};
   for (let pages = 0; pages < MAX_PAGES && entries.length <= MAX_ENTRIES; pages++) {
-    const page = await connection.ask(method, params, caller).catch((error: Error): JsonObject => {
+    const page = await connection.ask(method, params, caller, stop).catch((error: Error): JsonObject => {
       if (pages === 0 && error instanceof RpcError && error.code === CODE.unknownMethod) return { [key]: [] };
       throw error;
     });

@@ -5,6 +5,7 @@ import type { RunContext } from "../../boundary/tool.ts";
 import type { JsonObject } from "../../schema/json.ts";
 import { RpcError } from "../../wire/protocol.ts";
 import { within } from "../../wire/shutdown.ts";
+import { Stop, type StopSignal } from "../../wire/stop.ts";
 import type { Program } from "../child.ts";
 import { callTool, request } from "./call.ts";
 import { Connection } from "./connection.ts";
@@ -82,9 +83,10 @@ export class Upstream {
   }
 
   /** Every page of a listing of resources, templates or prompts, as `caller` sees it. */
-  list(method: string, key: string, caller?: Caller): Promise<JsonObject[]> {
-    return this.#ready
-      ? this.#inTime(listAll(this.#ready, method, key, caller), key)
+  list(method: string, key: string, caller?: Caller & Partial<Pick<RunContext, "stop">>): Promise<JsonObject[]> {
+    const connection = this.#ready;
+    return connection
+      ? this.#inTime((stop) => listAll(connection, method, key, caller, stop), key, caller?.stop)
       : Promise.reject(this.#unavailable());
   }
 
@@ -104,7 +106,7 @@ export class Upstream {
       const opened = this.#connect(connect);
       connection = opened;
       this.#stale = false;
-      this.#tools = await this.#inTime(handshake(opened).then(() => listTools(opened)));
+      this.#tools = await this.#inTime((stop) => handshake(opened).then(() => listTools(opened, stop)));
       if (this.#closed || !this.#connections.has(opened)) throw new Error("stopped as it started");
     } catch (error) {
       connection?.close();
@@ -163,7 +165,7 @@ export class Upstream {
       const connection = this.#ready;
       this.#stale = false;
       try {
-        const tools = await this.#inTime(listTools(connection));
+        const tools = await this.#inTime((stop) => listTools(connection, stop));
         if (this.#ready !== connection) continue;
         this.#tools = tools;
         this.#events.onTools?.(tools);
@@ -175,9 +177,13 @@ export class Upstream {
     this.#relisting = false;
   }
 
-  async #inTime<T>(work: Promise<T>, listed = "tools"): Promise<T> {
+  async #inTime<T>(list: (stop: Stop) => Promise<T>, listed = "tools", cancelled?: StopSignal): Promise<T> {
+    const stop = new Stop();
+    cancelled?.addEventListener("abort", () => stop.abort());
+    const work = list(stop);
     const ms = this.#server.startMs ?? START_MS;
     if (await within(ms, work)) return work;
+    stop.abort();
     const way = "url" in this.#server ? "Streamable HTTP" : "stdio";
     throw new Error(`did not list its ${listed} within ${ms / 1000} s; check that it is an MCP server on ${way}`);
   }
