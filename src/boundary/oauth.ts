@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { about, flag, record, text, texts } from "../schema/build.ts";
-import type { Path } from "../schema/json.ts";
+import { isObject, type Path } from "../schema/json.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 import { Recent } from "./recent.ts";
 import type { Redactor } from "./redactor.ts";
@@ -118,7 +118,19 @@ async function requestToken(
     parameters,
     options,
   );
-  const granted = await oauth.processGenericTokenEndpointResponse(server, client, response);
+  const granted = await oauth.processGenericTokenEndpointResponse(server, client, await withoutIdToken(response));
+  if (granted.token_type !== "bearer") throw new Error("it gave one that is bound to a key, and not a bearer token");
   if (granted.access_token === subject) throw new Error("it gave back the caller's own, which never goes upstream");
   return granted;
+}
+
+/** The scope `openid` brings one. It is of no use here, and the library would check it against an issuer that we lack. */
+async function withoutIdToken(response: Response): Promise<Response> {
+  const body: unknown = await response
+    .clone()
+    .json()
+    .catch(() => undefined);
+  return isObject(body) && "id_token" in body
+    ? Response.json({ ...body, id_token: undefined }, { status: response.status })
+    : response;
 }

@@ -51,7 +51,11 @@ class Postgres implements Connection {
   }
 
   async connect(): Promise<void> {
-    await this.#client.connect();
+    await this.#client.connect().catch((error: unknown) => {
+      // The driver leaves the socket open when it gives up the login itself, as for want of a password.
+      this.#client.connection.stream.destroy();
+      throw error;
+    });
     const { stream } = this.#client.connection;
     stream.on("data", (chunk: Buffer) => this.#batch?.received(chunk.length));
     // A call's own timer keeps the process alive while it runs.

@@ -1,4 +1,14 @@
-import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import {
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  type FetchImplementation,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+  jwtVerify,
+} from "jose";
 import { allowInsecureRequests, discoveryRequest, processDiscoveryResponse } from "oauth4webapi";
 import { secureUrl } from "../../boundary/oauth.ts";
 import type { OAuthRules } from "../../boundary/serving.ts";
@@ -35,7 +45,7 @@ export function verifying(rules: OAuthRules): (token: string) => Promise<{ princ
   const keys = keysOf(rules);
   return async (token) => {
     const options = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp"] };
-    const { payload } = await jwtVerify(token, keys, options).catch((error: unknown) => {
+    const { payload } = await verifyByAny(token, keys, options).catch((error: unknown) => {
       if (!(error instanceof errors.JOSEError)) throw error;
       const why = "claim" in error ? own(WRONG_CLAIM, String(error.claim)) : undefined;
       throw new BadToken(why ?? "is not a JWT that the issuer signed");
@@ -43,6 +53,23 @@ export function verifying(rules: OAuthRules): (token: string) => Promise<{ princ
     if ("cnf" in payload) throw new BadToken("is bound to a key, and only bearer tokens are taken");
     return { principal: principalOf(payload, claims), expires: (payload.exp ?? 0) * 1000 };
   };
+}
+
+/** A token that names no key matches several while the issuer changes its keys, and jose leaves trying them to us. */
+async function verifyByAny(token: string, keys: JWTVerifyGetKey, options: JWTVerifyOptions): Promise<JWTVerifyResult> {
+  try {
+    return await jwtVerify(token, keys, options);
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return await jwtVerify(token, key, options);
+      } catch (refusal) {
+        if (!(refusal instanceof errors.JWSSignatureVerificationFailed)) throw refusal;
+      }
+    }
+    throw error;
+  }
 }
 
 function principalOf(payload: JWTPayload, claims: OAuthRules["claims"]): Principal {
@@ -74,6 +101,7 @@ function keysOf({ issuer, jwksUrl }: OAuthRules): JWTVerifyGetKey {
     createRemoteJWKSet(given ?? (await discover(issuerUrl)), {
       timeoutDuration: REQUEST_MS,
       cooldownDuration: PAUSE_MS,
+      [customFetch]: pausingFetch(),
     });
   let found: Promise<JWTVerifyGetKey> | undefined;
   return async (header, token) => {
@@ -88,6 +116,16 @@ function keysOf({ issuer, jwksUrl }: OAuthRules): JWTVerifyGetKey {
       const cause = `the keys of ${issuer} could not be read: ${messageOf(error)}`;
       throw Object.assign(busy("The token cannot be checked now."), { cause });
     }
+  };
+}
+
+/** jose's own pause follows only a request that succeeded. */
+function pausingFetch(): FetchImplementation {
+  let askedAt = Number.NEGATIVE_INFINITY;
+  return async (url, options) => {
+    if (Math.abs(Date.now() - askedAt) < PAUSE_MS) throw new Error("the request before this one failed");
+    askedAt = Date.now();
+    return fetch(url, options);
   };
 }
 

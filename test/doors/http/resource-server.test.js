@@ -191,3 +191,36 @@ test("exchanges each caller's token for a secret of their own, and never hands o
   expect(JSON.stringify(records)).toMatch(/gave back the caller's own.*no caller's token to exchange/);
   expect(JSON.stringify(records)).not.toContain("eyJ");
 });
+
+const unnamed = (key, exp = "1h") =>
+  new SignJWT({ sub: "ann", iss: "https://login.example.com", aud: AUDIENCE })
+    .setProtectedHeader({ alg: "RS256" })
+    .setExpirationTime(exp)
+    .sign(key);
+
+test("tries each of the issuer's keys on a token that names none", async () => {
+  const keys = (await Promise.all([KEY, OTHER_KEY].map(exportJWK))).map(({ kty, n, e }) => ({ kty, n, e }));
+  const { url: jwksUrl } = await listen((_request, response) => response.end(JSON.stringify({ keys })));
+  const { call } = await guarded({ issuer: "https://login.example.com" }, { jwksUrl });
+  const who = async (...how) => call("who", bearer(await unnamed(...how)));
+  for (const key of [KEY, OTHER_KEY]) expect((await who(key)).id).toBe("ann");
+  expect((await who(OTHER_KEY, 1)).message).toContain("has expired");
+  expect((await who(await newKey())).message).toContain("is not a JWT that the issuer signed");
+});
+
+test("asks for keys that cannot be read once a second", async () => {
+  let asked = 0;
+  const { url: jwksUrl } = await listen((_request, response) => response.writeHead(500).end(String(++asked)));
+  const { post } = await guarded({ issuer: "https://login.example.com" }, { jwksUrl });
+  const headers = bearer(await unnamed(KEY));
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  for (const [ms, times] of [
+    [0, 1],
+    [999, 1],
+    [1, 2],
+  ]) {
+    vi.setSystemTime(Date.now() + ms);
+    expect([(await post(calling("who"), headers)).status, asked]).toEqual([503, times]);
+  }
+});
