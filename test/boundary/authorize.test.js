@@ -49,6 +49,7 @@ test.each([[["pay"]], ["pay refund"], [undefined]])(
     );
     expect([await verdicts(full, 1), (await full.dryRun("t", { n: 1 })).ok]).toEqual([["ok"], true]);
     expect(await verdicts(chat, 1, -1)).toEqual(["denied", "denied"]);
+    expect([full.tool("t")?.name, full.tool("u"), chat.tool("t")]).toEqual(["t", undefined, undefined]);
     expect((await chat.dryRun("t", { n: 1 })).rejection.message).toContain("the scopes pay refund");
     expect((await chat.dryRun("t", { n: -1 })).rejection.error).toBe("invalid_arguments");
   },
@@ -89,6 +90,12 @@ describe("limits", () => {
     const input = z.object({ n: z.number().min(0) });
     const { chat } = open(write({ input, limits: [{ sum: "n", max: 1e10, per: "1d" }] }));
     expect(await verdicts(chat, 1e10 - 1, 0.5, 0.5)).toEqual(["ok", "ok", "limit_exceeded"]);
+  });
+
+  test("add up every value of a map", async () => {
+    const input = z.object({ n: z.record(z.string(), z.int().min(0)) });
+    const { chat } = open(write({ input, limits: [{ sum: "n.*", max: 5, per: "1d" }] }));
+    expect(await verdicts(chat, { a: 2, b: 3 }, { a: 1 })).toEqual(["ok", "limit_exceeded"]);
   });
 
   test("add up listed amounts", async () => {

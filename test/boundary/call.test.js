@@ -34,7 +34,7 @@ describe("arguments", () => {
       retry: true,
       retries_left: 2,
     });
-    expect(rejection.details).toEqual([
+    expect(rejection.details).toStrictEqual([
       {
         field: "status",
         code: "not_allowed",
@@ -127,6 +127,12 @@ describe("a rejection", () => {
     expect(verdict(await scoped.call("get_orders", { status: "paid" }))).toBe("unknown_tool");
     expect(boundary.conversation({ tools: [] }).tools()).toEqual([]);
   });
+});
+
+test("a conversation that is held to some tools has no resources or prompts", () => {
+  const offers = [{ name: "prompts/list", method: "prompts/list" }];
+  const { boundary, chat } = open(tool(), { offers });
+  expect([chat.offers(), boundary.conversation({ tools: ["t"] }).offers()]).toEqual([offers, []]);
 });
 
 describe("running", () => {
@@ -288,6 +294,12 @@ describe("the log", () => {
       { type: "outcome", call: records[0].call, outcome: "ok", ms: expect.any(Number) },
       { type: "decision", tool: "nope", verdict: "unknown_tool" },
     ]);
+  });
+
+  test("tells a tool outside the conversation's scope from one that does not exist", async () => {
+    const { boundary, records } = open(tool());
+    for (const name of ["t", "u"]) await boundary.conversation({ tools: [] }).call(name, { n: 1 });
+    expect(records.map(({ cause }) => cause)).toEqual(["scope", undefined]);
   });
 
   test("stops the call when it cannot be written", async () => {

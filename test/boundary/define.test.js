@@ -88,6 +88,7 @@ test.each([
   [{ timeout: "soon" }, "not a duration"],
   [{ needsAproval: true }, "did you mean needsApproval"],
   [{ run: undefined }, "run"],
+  [{ output: { trustd: true } }, /did you mean trusted\?$/],
   [{ authorize: undefined }, "authorize must be a function"],
   [{ input: undefined }, "input must be a schema"],
   [{ input: z.object({ a: z.string().transform(Number) }) }, /^Tool t: The schema has a transform/],
@@ -195,9 +196,9 @@ test.each([
   ["a key", (text) => z.record(text, z.int()), (text) => ({ [text]: 1 })],
 ])("a library's own slow match in %s is given up", async (_, holder, hold) => {
   // The flag is not in the JSON Schema, so only zod's native match backtracks on capitals.
-  const { chat } = open(tool({ input: z.object({ a: holder(z.string().regex(/^(?:(a+)+b|[A-Z]+)$/i)) }) }));
+  const { chat } = open(tool({ input: z.object({ a: holder(z.string().regex(/^(?:a*a*a*a*a*b|[A-Z]+)$/i)) }) }));
   expect(verdict(await chat.call("t", { a: hold("AAB") }))).toBe("ok");
-  const { rejection } = await chat.call("t", { a: hold("A".repeat(60)) });
+  const { rejection } = await chat.call("t", { a: hold("A".repeat(2000)) });
   expect(rejection.details).toMatchObject([{ message: expect.stringContaining("took too long") }]);
 });
 

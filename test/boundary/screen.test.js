@@ -69,6 +69,8 @@ test("what toJSON gives is screened", async () => {
     b: { toJSON: "\\u001b" },
   });
   expect((await screen({ "\x1b": 1 })).value).toEqual({ "\\u001b": 1 });
+  const others = [Object("\x1b"), { toJSON: () => "\x1b" }, giving(["\x1b"])];
+  expect((await screen(others)).value).toEqual(["\\u001b", "\\u001b", ["\\u001b"]]);
 });
 
 test("a result may be nested 256 levels deep", async () => {

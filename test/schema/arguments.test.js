@@ -78,6 +78,25 @@ describe("closing", () => {
       ["c"],
     ],
     ["then", { ...A, ...when({ required: ["a"] }, B) }, { a: 1, b: 1 }, ["x"]],
+    ["a key that only not names", { ...A, not: object({ b: { const: 2 } }, { required: ["b"] }) }, { a: 1 }, ["b"]],
+    [
+      "a dependency beside a union",
+      { anyOf: [A, B], dependentSchemas: { a: object({ c: integer }) } },
+      { b: 1 },
+      ["c"],
+    ],
+    [
+      "a nested branch that declares nothing",
+      object({ o: { ...A, anyOf: [{ required: ["a"] }, { ...B, required: ["b"] }] } }),
+      { o: { a: 1 } },
+      ["o", "x"],
+    ],
+    [
+      "a nested union that declares nothing",
+      object({ o: { ...A, anyOf: [{ anyOf: [{ required: ["a"] }] }, { ...B, required: ["b"] }] } }),
+      { o: { a: 1 } },
+      ["o", "x"],
+    ],
     [
       "keys that only a branch's neighbour declares",
       { ...A, allOf: [{ anyOf: [{ required: ["a"] }, B] }] },
@@ -110,6 +129,11 @@ describe("closing", () => {
     [{ anyOf: [A, { type: "object" }] }],
   ])("a nested map stays a map: %j", (map) => {
     expect(build(object({ map })).check({ map: { a: 1, other: 2 } })).toEqual([]);
+  });
+
+  test("a map stays a map when another part declares some of its keys", () => {
+    const { check } = build({ allOf: [object({ map: { additionalProperties: integer } }), object({ map: A })] });
+    expect(check({ map: { a: 1, other: 2 } })).toEqual([]);
   });
 
   test("a condition closes nothing, and keeps its meaning", () => {
@@ -180,6 +204,12 @@ describe("completing", () => {
     ],
     ["a recursive default", object({ next: { $ref: "#", default: {} } }, { anyOf: [{}] }), {}, { next: {} }],
     ["null as a default", object({ a: { default: null } }), {}, { a: null }],
+    [
+      "a default in a map's other values, and not in those of a pattern",
+      object({ m: { ...A, patternProperties: { p: {} }, additionalProperties: object({ a: five }) } }),
+      { m: { p: {}, x: {} } },
+      { m: { p: {}, x: { a: 5 } } },
+    ],
     [
       "a default in one of a map's patterns",
       object({ m: { patternProperties: { a: object({ a: five }), b: B }, additionalProperties: false } }),

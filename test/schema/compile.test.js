@@ -41,6 +41,9 @@ test.each([
   [{ minimum: 1 }, 1, 0, "too_small", "must be at least 1"],
   [{ exclusiveMinimum: 1 }, 2, 1, "too_small", "must be more than 1"],
   [{ multipleOf: 2 }, 4, 4.5, "not_multiple", "must be a multiple of 2"],
+  [{ multipleOf: 10 }, 1e23, 1, "not_multiple", "must be a multiple of 10"],
+  [{ format: "ipv4" }, "192.0.2.1", "192.0.2", "bad_format", "must be a valid ipv4, such as 192.0.2.1"],
+  [{ anyOf: [{ const: [1] }, { const: [2] }] }, [1], [3], "not_allowed", "must be one of the allowed values"],
   [{ multipleOf: 0.3 }, 3, 1, "not_multiple", "must be a multiple of 0.3"],
   [{ maxLength: 1 }, "\uffff", "\uffffa", "too_long", "must have at most 1 character"],
   [{ minItems: 1 }, [1], [], "too_short", "must have at least 1 item"],
@@ -153,6 +156,32 @@ test.each([
   ["a field that is ruled out", { properties: { a: { not: {} } } }, {}, { a: 1 }, { message: "must be left out" }],
   ["a tuple alone", { prefixItems: [text] }, ["a", 1], [1], { path: [0], code: "wrong_type" }],
   [
+    "a key that is declared and has a pattern",
+    { properties: { a: text }, patternProperties: { a: {} } },
+    { a: "" },
+    { a: 1 },
+    { path: ["a"], code: "wrong_type" },
+  ],
+  [
+    "a branch with no tag",
+    { anyOf: [shape("circle", "radius"), either[0]] },
+    circle,
+    { kind: "oval", radius: 1 },
+    { path: ["kind"], allowed: ["circle"] },
+  ],
+  [
+    "constants of several types",
+    {
+      anyOf: [
+        { ...text, const: "a" },
+        { ...integer, const: 1 },
+      ],
+    },
+    1,
+    "z",
+    { allowed: ["a", 1] },
+  ],
+  [
     "keys by pattern alone",
     { patternProperties: { "^a": text } },
     { b: 1 },
@@ -221,6 +250,7 @@ test.each([
 
 test.each([
   [{ unevaluatedItems: text }, ["a"], [1], 0],
+  [{ dependentSchemas: { length: { items: true } }, unevaluatedItems: text }, ["a"], [1], 0],
   [{ prefixItems: [integer], unevaluatedItems: text }, [1, "a"], [1, 2], 1],
   [{ contains: integer, unevaluatedItems: text }, [1, "a"], [1, true], 1],
   [{ allOf: [{ minItems: 1 }], unevaluatedItems: text }, ["a"], [1], 0],
@@ -237,6 +267,7 @@ test.each([
     "b",
   ],
 ])("%j checks what no other keyword evaluates", (schema, good, bad, key) => {
+  expect(checkOf({ not: schema })(good)).toMatchObject([{ code: "not_allowed" }]);
   const check = checkOf(schema);
   expect(check(good)).toEqual([]);
   expect(check(bad)).toMatchObject([{ path: [key], code: "wrong_type" }]);

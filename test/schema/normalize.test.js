@@ -160,3 +160,12 @@ test("a refusal names the place", () => {
     expect.objectContaining({ at }),
   );
 });
+
+test("an error of the schema's own code is not taken for a mistake in it", () => {
+  const broken = {
+    get type() {
+      throw new RangeError("broken");
+    },
+  };
+  expect(() => normalize(broken)).toThrow(RangeError);
+});
