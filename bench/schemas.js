@@ -3,6 +3,7 @@ import addFormats from "ajv-formats";
 import { z } from "zod";
 import { compileArguments } from "../dist/schema/arguments.js";
 import { normalize } from "../dist/schema/normalize.js";
+import { readJson } from "../dist/schema/read.js";
 import { recordedCalls, toolSchemas } from "../test/schema/corpus.js";
 import { interleave } from "./measure.js";
 
@@ -28,14 +29,15 @@ function contenders(calls) {
   return calls.map(({ schema, args }) => ({ text: JSON.stringify(args), ...built.get(schema) }));
 }
 
-/** Microseconds to parse and check one call, each verdict being compared with `valid`. */
+/** Microseconds to parse and check one call, each verdict being compared with `valid`. Only ours parses strictly. */
 function timer(cases, name, valid) {
+  const parse = name === "ours" ? (text) => readJson(text).value : JSON.parse;
   const work = cases.map((one) => ({ text: one.text, faults: one[name] }));
   return async () => {
     const start = performance.now();
     for (let pass = 0; pass < PASSES; pass++) {
       for (const { text, faults } of work) {
-        if ((faults(JSON.parse(text)) === 0) !== valid) throw new Error(`${name} is wrong about ${text}`);
+        if ((faults(parse(text)) === 0) !== valid) throw new Error(`${name} is wrong about ${text}`);
       }
     }
     return ((performance.now() - start) * 1000) / (PASSES * work.length);
@@ -113,6 +115,7 @@ export default async function () {
   return [
     { work: `Parse and check ${valid.length} valid calls`, ...(await compare(valid, "Ajv", true)), target: 0.8 },
     { work: `Parse and refuse ${invalid.length} invalid calls`, ...(await compare(invalid, "zod", false)), target: 2 },
+    { work: "The same", ...(await compare(invalid, "Ajv", false)) },
     ...(await startUp()),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Issue } from "./issue.ts";
-import { isObject, type Json, type JsonObject, LIMITS, setOwn } from "./json.ts";
+import { isObject, isOwn, type Json, type JsonObject, LIMITS, setOwn } from "./json.ts";
 import type { Memory } from "./keywords/memory.ts";
 import { enough, issue } from "./keywords/test.ts";
 import { fold, type Place } from "./place.ts";
@@ -58,23 +58,36 @@ function visitArray(start: Place, list: Json[], walk: Walk): void {
 function visitObject(start: Place, object: JsonObject, walk: Walk): void {
   let place = start;
   // Taken before any default is filled in: a default is used as written, or a recursive one would never end.
-  const keys = Object.keys(object);
-  const members = Object.values(object);
-  const nulls = members.includes(null) ? keys.filter((key) => object[key] === null) : undefined;
+  let nulls: string[] | undefined;
+  let inner: string[] | undefined;
+  for (const key in object) {
+    if (!isOwn.call(object, key)) continue;
+    const member = object[key];
+    if (member === null) nulls = added(nulls, key);
+    else if (needsVisit(member, walk)) inner = added(inner, key);
+  }
   // What is already known comes first, so that a field that was left out, or filled in, helps to choose the branch.
   while (place.settle) {
     if (complete(place, object, nulls)) walk.memory.forget(object);
     place = place.settle(object);
   }
   complete(place, object, nulls);
-  for (let index = 0; index < keys.length; index++) {
-    const member = members[index];
-    if (!needsVisit(member, walk)) continue;
-    const key = keys[index] ?? "";
+  if (inner) visitMembers(place, object, inner, walk);
+  if (place.folded) refuseLookalikes(place, object, walk);
+}
+
+/** Most objects need no list at all. */
+function added(keys: string[] | undefined, key: string): string[] {
+  keys?.push(key);
+  return keys ?? [key];
+}
+
+function visitMembers(place: Place, object: JsonObject, keys: readonly string[], walk: Walk): void {
+  for (const key of keys) {
+    const member = object[key] ?? null;
     const kept = visit(place.member(key), member, key, walk);
     if (kept !== member) setOwn(object, key, kept);
   }
-  if (place.folded) refuseLookalikes(place, object, keys, walk);
 }
 
 /** Tells whether the object changed. */
@@ -90,9 +103,9 @@ function complete(place: Place, object: JsonObject, nulls: readonly string[] | u
 }
 
 /** A server that ignores case would read such a key as another one, whose rule it has not met. */
-function refuseLookalikes(place: Place, object: JsonObject, keys: readonly string[], { path, issues }: Walk): void {
+function refuseLookalikes(place: Place, object: JsonObject, { path, issues }: Walk): void {
   const seen = new Map<string, string>();
-  for (const key of keys) {
+  for (const key of Object.keys(object)) {
     if (place.declares(key) || enough(issues)) continue;
     const folded = fold(key);
     const twin = place.folded?.get(folded) ?? seen.get(folded);

@@ -1,4 +1,4 @@
-import type { Json, Path } from "./json.ts";
+import { isOwn, type Json, type Path } from "./json.ts";
 import { COLON, COMMA, closes, closingQuote, opens, QUOTE, stringAt } from "./scan.ts";
 import { messageOf } from "./setup-error.ts";
 import {
@@ -34,8 +34,10 @@ export function readJson(text: string, limits?: ReadLimits): Read {
     const cause = visible(messageOf(error).replace(/ is not valid JSON$/, ""));
     return refuse({ code: "invalid_json", message: `is not valid JSON (${cause})` });
   }
+  const whole = text.isWellFormed();
   try {
-    if (checkAndCountKeys(value, 0, depthLimit(limits)) !== keysWritten(text)) {
+    const keys = checkAndCountKeys(value, 0, depthLimit(limits), !whole || text.includes("\\u"));
+    if (colonsExceed(text, keys) && keys !== keysWritten(text)) {
       const message = "is given more than once; send each key once";
       return { ok: false, issue: { code: "duplicate_key", message, path: repeatedKey(text) } };
     }
@@ -43,11 +45,12 @@ export function readJson(text: string, limits?: ReadLimits): Read {
     return Fault.refusal(thrown);
   }
   // A raw half beside an escaped half parses as a whole character, but the text itself could not be logged as sent.
-  return text.isWellFormed() ? { ok: true, value } : refuse(BROKEN_TEXT);
+  return whole ? { ok: true, value } : refuse(BROKEN_TEXT);
 }
 
-function checkAndCountKeys(value: Json | undefined, level: number, depth: number): number {
-  if (typeof value === "string" && !value.isWellFormed()) throw new Fault(BROKEN_TEXT);
+/** Strings are looked at only if `mayBreak`: the text is broken itself, or has an escape that could be half a pair. */
+function checkAndCountKeys(value: Json | undefined, level: number, depth: number, mayBreak: boolean): number {
+  if (mayBreak && typeof value === "string" && !value.isWellFormed()) throw new Fault(BROKEN_TEXT);
   const problem = typeof value === "number" && numberProblem(value);
   if (problem) throw new Fault(problem);
   if (typeof value !== "object" || value === null) return 0;
@@ -56,17 +59,26 @@ function checkAndCountKeys(value: Json | undefined, level: number, depth: number
   let at: string | number = 0;
   try {
     if (Array.isArray(value)) {
-      for (; at < value.length; at++) count += checkAndCountKeys(value[at], level + 1, depth);
+      for (; at < value.length; at++) count += checkAndCountKeys(value[at], level + 1, depth, mayBreak);
     } else {
-      for (at of Object.keys(value)) {
-        if (!at.isWellFormed()) throw new Fault(BROKEN_TEXT);
-        count += 1 + checkAndCountKeys(value[at], level + 1, depth);
+      for (const key in value) {
+        if (!isOwn.call(value, key)) continue;
+        at = key;
+        if (mayBreak && !key.isWellFormed()) throw new Fault(BROKEN_TEXT);
+        count += 1 + checkAndCountKeys(value[key], level + 1, depth, mayBreak);
       }
     }
   } catch (thrown) {
     throw Fault.under(at, thrown);
   }
   return count;
+}
+
+/** Each key that is written has its colon, so with none to spare no key is repeated. */
+function colonsExceed(text: string, keys: number): boolean {
+  let at = text.indexOf(":");
+  for (let seen = 0; seen < keys && at !== -1; seen++) at = text.indexOf(":", at + 1);
+  return at !== -1;
 }
 
 function keysWritten(text: string): number {

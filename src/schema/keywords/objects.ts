@@ -1,5 +1,5 @@
 import type { Issue } from "../issue.ts";
-import { isObject, type JsonObject, own } from "../json.ts";
+import { isObject, isOwn, type JsonObject, own } from "../json.ts";
 import { compilePattern } from "../pattern.ts";
 import { didYouMean } from "../suggest.ts";
 import { conjuncts, isSchema, named, names } from "../walk.ts";
@@ -7,9 +7,6 @@ import { all, type Builder, descend, enough, issue, lazy, pass, plural, rule, ty
 import { constantsOf } from "./values.ts";
 
 const LEAVE_OUT = "; if you do not need this field, leave it out";
-
-// V8 removes this call from a for-in loop, which it does not do for Object.hasOwn.
-const { hasOwnProperty: isOwn } = Object.prototype;
 
 export function objectTest(schema: JsonObject, builder: Builder): Test<JsonObject> {
   const { minProperties: min, maxProperties: max, propertyNames, dependentRequired } = schema;
