@@ -1,6 +1,6 @@
 import { isAlias, isCollection, isMap, isNode, isPair, type Node, type Pair, visit, type YAMLMap } from "yaml";
 import { flow } from "../policy/draft/yaml.ts";
-import { Source } from "../policy/source.ts";
+import { Source, withLineFeeds } from "../policy/source.ts";
 import { isObject, type Json, type JsonObject, own, setOwn } from "../schema/json.ts";
 import type { Proposal } from "./propose.ts";
 
@@ -41,10 +41,11 @@ export function withProposals(
     const input = proposals.flatMap(({ tool, field, rule }) => (tool === name ? [[field, rule]] : []));
     if (!blocked.has(name)) setOwn(tools, name, { input: Object.fromEntries(input) });
   }
-  const splices = isMap(document.contents) ? splicesFor(document.contents, { tools }, 0, text) : [];
+  const splices = isMap(document.contents) ? splicesFor(document.contents, { tools }, 0, withLineFeeds(text)) : [];
+  const ending = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   let [edited, done] = [saved.slice(0, saved.length - text.length), 0];
   for (const splice of splices.sort((a, b) => a.from - b.from)) {
-    edited += text.slice(done, splice.from) + splice.text;
+    edited += text.slice(done, splice.from) + splice.text.replaceAll("\n", ending);
     done = splice.to;
   }
   return { text: edited + text.slice(done), shared: proposals.filter(({ tool }) => blocked.has(tool)) };
@@ -78,7 +79,7 @@ function intoFlow(map: YAMLMap, added: [string, Json][], text: string, depth: nu
   const at = last ? endOf(last) : startOf(map) + 1;
   const line = text.slice(text.lastIndexOf("\n", startOf(map)) + 1, startOf(map));
   const long = flow(Object.fromEntries(added)).length > LONGEST_INLINE;
-  const gap = long ? `${endingOf(text)}${" ".repeat(line.length - line.trimStart().length + 2)}` : " ";
+  const gap = long ? `\n${" ".repeat(line.length - line.trimStart().length + 2)}` : " ";
   const membersOf = (members: [string, Json][], level: number): string =>
     members
       .map(([key, value]) =>
@@ -101,11 +102,10 @@ function intoBlock(map: YAMLMap, added: [string, Json][], text: string, depth: n
     );
   const lineEnd = text.indexOf("\n", endOf(map) - 1);
   const at = lineEnd < 0 ? text.length : lineEnd - Number(text[lineEnd - 1] === "\r");
-  const lines = linesOf(added, depth).map((line) => endingOf(text) + " ".repeat(column) + line);
+  const lines = linesOf(added, depth).map((line) => `\n${" ".repeat(column)}${line}`);
   return { from: at, to: at, text: lines.join("") };
 }
 
-const endingOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n");
 const startOf = (node: Node): number => node.range?.[0] ?? 0;
 
 /** Where the last value ends. The range of a block also covers the comments after it. */

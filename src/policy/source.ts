@@ -38,7 +38,8 @@ export class Source {
   readonly #targets = new Map<Alias, Node>();
   readonly #pairs = new Map<YAMLMap, Map<unknown, Pair>>();
 
-  constructor(file: string, text = readText(file)) {
+  constructor(file: string, saved = readText(file)) {
+    const text = withLineFeeds(saved);
     this.file = file;
     this.folder = dirname(resolve(file));
     this.document = parseDocument(text, { lineCounter: this.#lines, merge: true, prettyErrors: false });
@@ -139,6 +140,9 @@ export class Source {
 /** Places that only take text, where `8080` and `1.10` mean what they say. */
 const TEXT_ONLY =
   /^(servers\0[^\0]+\0(args|env|headers)|tools\0[^\0]+\0(exec(\0command)?$|(exec\0)?env|http\0headers)|principal\0id$)/;
+
+/** YAML ends a line at a lone CR too, and the parser does not. Every offset stays as it was. */
+export const withLineFeeds = (text: string): string => text.replace(/\r(?!\n)/g, "\n");
 
 function keepAsWritten(node: Scalar): void {
   node.value = node.source;

@@ -27,7 +27,11 @@ const CASES = [
 ];
 
 test.each(CASES)("adds to %s, however the file was saved", (_, before, after) => {
-  for (const saved of [(text) => text, (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`])
+  for (const saved of [
+    (text) => text,
+    (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`,
+    (text) => text.replaceAll("\n", "\r"),
+  ])
     expect(withProposals("p.yaml", saved(before), PROPOSALS)).toEqual({ text: saved(after), shared: [] });
 });
 

@@ -7,3 +7,9 @@ test.each([
 ])("a policy that was pasted is told what came with it %#", (text, message) => {
   expect(() => new Source("p.yaml", text)).toThrow(message);
 });
+
+test.each(["\n", "\r\n", "\r"])("lines that end in %j give the same values and line numbers", (ending) => {
+  const source = new Source("p.yaml", ["# A comment", "a: |", "  one", "  two", "b: 1", ""].join(ending));
+  expect([source.data(), source.line(["b"])]).toEqual([{ a: "one\ntwo\n", b: 1 }, 5]);
+  expect(() => new Source("p.yaml", ["a: 1", "a: 2"].join(ending))).toThrow(/^p.yaml:2: .*one of the two/);
+});
