@@ -84,6 +84,8 @@ export class Boundary {
   #closing: Promise<void> | undefined;
 
   constructor(options: BoundaryOptions) {
+    if (options instanceof Promise)
+      throw new SetupError("The options are a promise. Write createBoundary(await loadPolicy(file)).");
     const { state, retries = 2, ignoreKeys = [], approver, resources, now = () => Date.now() } = options;
     requireKnownKeys(options, [...Object.keys(OPTION_SCHEMAS), ...OTHER_OPTIONS]);
     this.serving = { auth: options.auth, http: options.http, conversation: options.conversation };

@@ -106,6 +106,8 @@ export class Conversation {
    * Pass only what the person typed, never a page, a file or a tool's output.
    */
   async startTurn(typed = ""): Promise<void> {
+    if (typeof typed !== "string")
+      throw new SetupError("startTurn takes the text that the person typed, as a string, and not a message or a list.");
     const { core, key, marks, place } = this.#chat;
     core.retries.forget(key);
     if (core.toolbox.sourcesIn())
@@ -136,6 +138,12 @@ export class Conversation {
     await marks.forget(place.principal, place.conversation);
     core.log.writeSoon(hostEntry("end", this.#chat));
   }
+}
+
+/** A boundary lists tools too, so one that is passed by mistake would fail only at the model's first call. */
+export function requireConversation(chat: Conversation): void {
+  if (typeof chat?.call !== "function")
+    throw new SetupError("A conversation is expected here. Start one with boundary.conversation().");
 }
 
 const isName = (value: unknown): boolean => typeof value === "string" && value !== "";

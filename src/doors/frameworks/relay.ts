@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { ApprovalRequest, Ask } from "../../boundary/approvals.ts";
 import type { CallOptions } from "../../boundary/chat.ts";
-import type { Conversation } from "../../boundary/conversation.ts";
+import { type Conversation, requireConversation } from "../../boundary/conversation.ts";
 import type { Outcome } from "../../boundary/rejection.ts";
 import { contentOf, textOf } from "../providers/content.ts";
 
@@ -40,6 +40,7 @@ export class Relay {
   readonly #exhausted = new Map<string, string>();
 
   constructor(chat: Conversation, channel: string) {
+    requireConversation(chat);
     this.#chat = chat;
     this.#channel = channel;
   }

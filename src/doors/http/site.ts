@@ -27,7 +27,7 @@ const SHAPE = record(
 /** `serveHttp`, in a module that stdio never loads. */
 export async function openSite(boundary: Boundary, options: HttpOptions): Promise<HttpServer> {
   const { serving, folder } = boundary;
-  const { principal = boundary.principal ?? localPrincipal(), ...settings } = options;
+  const { principal = boundary.principal ?? localPrincipal(), ...settings } = { ...options };
   requireShape(settings, SHAPE);
   const { port, host, auth = serving.auth, conversation = serving.conversation } = settings;
   const { allowedHosts = serving.http?.allowedHosts ?? [], maxCalls = serving.http?.maxCalls ?? 2048 } = settings;

@@ -1,5 +1,5 @@
 import type { CallOptions } from "../../boundary/chat.ts";
-import type { Conversation } from "../../boundary/conversation.ts";
+import { type Conversation, requireConversation } from "../../boundary/conversation.ts";
 import type { Outcome } from "../../boundary/rejection.ts";
 import type { Tool } from "../../boundary/tool.ts";
 import { Outline } from "../../schema/outline.ts";
@@ -27,6 +27,7 @@ export function openDoor<Definition, Call, Result>(
   chat: Conversation,
   api: Api<Definition, Call, Result>,
 ): ProviderTools<Definition, Call, Result> {
+  requireConversation(chat);
   // A tool that is withheld later keeps its entry, so that a call to it is told why.
   const known = new Map<string, Tool>();
   const current = (): Tool[] => {
