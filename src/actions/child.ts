@@ -130,7 +130,8 @@ export class Child {
 
 function whyNotStarted({ command, cwd }: Program, error: NodeJS.ErrnoException): string {
   if (cwd !== undefined && !existsSync(cwd)) return `could not be run: the folder ${cwd} does not exist`;
-  if (error.code === "ENOENT") return `could not be run: ${command} was not found; install it, or give its full path`;
+  const remedy = /\s/.test(command) ? "give the program and each of its arguments separately" : "install it";
+  if (error.code === "ENOENT") return `could not be run: ${command} was not found; ${remedy}, or give its full path`;
   if (error.code === "EACCES") return `could not be run: ${command} is not executable`;
   return `could not be run: ${error.message}`;
 }

@@ -34,6 +34,12 @@ export function openLog(option: AuditOption | undefined): Log {
     : new FolderLog({ ...options, folder: resolve(options.folder) });
 }
 
+/** The folder that a log can be read back from, if it is kept in one. */
+export function folderOptions(option: AuditOption | undefined): FolderOptions | undefined {
+  if (typeof option === "string") return { folder: resolve(option) };
+  return typeof option === "object" && "folder" in option ? { ...option, folder: resolve(option.folder) } : undefined;
+}
+
 const isText = (value: unknown): boolean => typeof value === "string" && value !== "";
 const isAmount = (value: unknown): boolean => typeof value === "number" && value > 0;
 

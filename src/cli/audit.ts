@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { joinCalls, type Row } from "../audit/calls.ts";
 import type { FolderOptions } from "../audit/folder.ts";
+import { folderOptions } from "../audit/open.ts";
 import { readLog } from "../audit/read.ts";
 import { type Finding, type Verification, verifyLog } from "../audit/verify.ts";
 import { SetupError } from "../schema/setup-error.ts";
@@ -32,12 +32,14 @@ export async function run(
       ? [row.record, row.outcome].map((record) => (record ? `${visible(JSON.stringify(record))}\n` : "")).join("")
       : `${describeRow(row, options.call !== undefined)}\n`;
   const progress = progressBar("Reading");
+  let read = 0;
   let found = 0;
   let skipped = 0;
 
   async function* output(): AsyncGenerator<string> {
     let rows: Row[] = [];
     for await (const row of joinCalls(readLog(folder, { onBytes: progress.update, onUnreadable: () => skipped++ }))) {
+      read++;
       if (!wanted(row)) continue;
       found++;
       if (rows.push(row) < (last ?? 0) * 2 + 200) continue;
@@ -55,7 +57,10 @@ export async function run(
     // The reader has seen enough, as `head` does.
     if (error?.code !== "EPIPE") throw error;
   });
-  if (found === 0) console.error(visible(`No calls found in ${folder}.`));
+  if (found === 0)
+    console.error(
+      visible(read === 0 ? `No calls found in ${folder}.` : `The log in ${folder} has no call that matches.`),
+    );
   if (skipped > 0)
     console.error(`Skipped ${counted(skipped, "line")} that held no record. Run toolbound audit verify.`);
   return 0;
@@ -63,6 +68,8 @@ export async function run(
 
 /** `toolbound audit verify`: 1 if the log is not as it was written. */
 export async function verify(options: Options): Promise<number> {
+  const filter = Object.keys(options).find((flag) => flag !== "config" && flag !== "json");
+  if (filter) throw new SetupError(`audit verify checks the whole log. Leave out --${filter}.`);
   const { folder, key } = await logFolder(options.config);
   const progress = progressBar("Verifying");
   const result = await verifyLog(folder, { key, onBytes: progress.update }).finally(progress.end);
@@ -74,9 +81,8 @@ export async function verify(options: Options): Promise<number> {
 }
 
 async function logFolder(config: string): Promise<FolderOptions> {
-  const option = await auditOption(config);
-  if (typeof option === "string") return { folder: resolve(option) };
-  if (typeof option === "object" && "folder" in option) return { ...option, folder: resolve(option.folder) };
+  const kept = folderOptions(await auditOption(config));
+  if (kept) return kept;
   throw new SetupError(`${config} keeps no log in a folder, so there is none to read. Set audit to a folder.`);
 }
 

@@ -1,4 +1,7 @@
+import { folderOptions } from "../audit/open.ts";
+import { auditOf } from "../boundary/boundary.ts";
 import type { DryRun } from "../boundary/dry-run.ts";
+import type { RejectionCode } from "../boundary/rejection.ts";
 import { resultText } from "../boundary/result.ts";
 import { pinsOf } from "../lock/pins.ts";
 import { visible } from "../schema/visible.ts";
@@ -11,6 +14,9 @@ interface Options {
   readonly dryRun?: boolean;
 }
 
+/** Rejections that keep their cause from the model. */
+const FAILURES: readonly RejectionCode[] = ["tool_failed", "unavailable", "output_blocked"];
+
 /** `toolbound call`: one call, in the conversation that the gateway uses. */
 export async function run(tool: string, args: string | undefined, { config, json, dryRun }: Options): Promise<number> {
   const options = await loadOptions(config, { only: tool, pins: pinsOf(config) });
@@ -21,6 +27,8 @@ export async function run(tool: string, args: string | undefined, { config, json
     else if ("stages" in outcome) printStages(outcome);
     else if (outcome.ok) printText(resultText(outcome.value));
     else printJson(outcome.rejection);
+    if (!outcome.ok && !dryRun && FAILURES.includes(outcome.rejection.error) && folderOptions(auditOf(options)))
+      console.error("That is all that the model is told. For the cause, run: toolbound audit --last 1");
     return outcome.ok ? 0 : 1;
   });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { AuditOption } from "../audit/open.ts";
@@ -11,6 +12,7 @@ import { SetupError } from "../schema/setup-error.ts";
 export { isModule };
 
 async function loadModule(config: string): Promise<PolicyOptions> {
+  if (!existsSync(config)) throw new SetupError(`${config} does not exist. Correct the path after --config.`);
   const exported: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href).catch((error) => {
     if (error?.code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
     throw new SetupError(`This Node cannot load ${config}. Use Node 22.18 or later, or name the compiled JavaScript.`);

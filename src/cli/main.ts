@@ -30,7 +30,8 @@ command(
     .description("draft a policy from a live MCP server, or from a client's configuration")
     .option("--from <file>", "the configuration of Claude Desktop, Claude Code, Cursor, VS Code or Codex")
     .option("--install", "with --from: point the client at the gateway, and keep a backup")
-    .argument("[command...]", "the server's command, after --"),
+    .argument("[command...]", "the server's command, after --")
+    .showHelpAfterError("A server's command goes after --, as in: toolbound init -- npx -y SERVER"),
   async () => (await import("./init.ts")).run,
 );
 
@@ -161,7 +162,14 @@ const audit = program
   .addOption(json());
 command(audit, async () => (await import("./audit.ts")).run);
 command(
-  audit.command("verify").description("check the log's hash chains"),
+  audit
+    .command("verify")
+    .description("check the log's hash chains")
+    .configureHelp({
+      showGlobalOptions: true,
+      // The filters of `audit` do not apply.
+      visibleGlobalOptions: () => [json(), ...program.options],
+    }),
   async () => (await import("./audit.ts")).verify,
 );
 

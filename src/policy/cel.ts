@@ -30,6 +30,7 @@ function environment(): Environment {
 
 /** Compiles a CEL expression over `args` and `principal`, type-checked against the tool's schema. */
 export function compileRule(source: string, args: Outline, at: Path, withPrincipal = true): Rule {
+  if (/^(yes|no|on|off)$/i.test(source)) throw new SetupError(`Write true or false, not ${source}.`, at);
   const untyped = environment().registerVariable("args", "map").registerVariable("principal", "map");
   let ast: ASTNode;
   try {

@@ -34,6 +34,10 @@ export function readCommand(words: readonly string[], cwd: string, base: string)
   const start = typed.findIndex((word) => !ASSIGNMENT.test(word));
   const [command, ...args] = start < 0 ? [] : typed.slice(start);
   if (!command) throw new SetupError("Name the server's command after --, as in: toolbound init -- npx -y SERVER");
+  if (/^https?:\/\//i.test(command))
+    throw new SetupError(
+      "A server's command goes after --, not its URL. Name a remote server under servers in a policy, or import it with: toolbound init --from FILE",
+    );
   const program = basename(command).replace(/\.(?:exe|cmd)$/i, "");
   const launches = LAUNCHER.test(program);
   const launched = launches
