@@ -196,7 +196,7 @@ test.each([
   ["a key", (text) => z.record(text, z.int()), (text) => ({ [text]: 1 })],
 ])("a library's own slow match in %s is given up", async (_, holder, hold) => {
   // The flag is not in the JSON Schema, so only zod's native match backtracks on capitals.
-  const { chat } = open(tool({ input: z.object({ a: holder(z.string().regex(/^(?:a*a*a*a*a*b|[A-Z]+)$/i)) }) }));
+  const { chat } = open(tool({ input: z.object({ a: holder(z.string().regex(/^(?:a+A+a+A+a+A+b|[A-Z]+)$/i)) }) }));
   expect(verdict(await chat.call("t", { a: hold("AAB") }))).toBe("ok");
   const { rejection } = await chat.call("t", { a: hold("A".repeat(2000)) });
   expect(rejection.details).toMatchObject([{ message: expect.stringContaining("took too long") }]);
