@@ -10,6 +10,7 @@ import { counted } from "../schema/words.ts";
 import { type Filters, rowFilter } from "./audit-filter.ts";
 import { describeRow } from "./audit-line.ts";
 import { auditOption } from "./config.ts";
+import { printText } from "./print.ts";
 import { progressBar } from "./progress.ts";
 
 interface Options {
@@ -76,7 +77,7 @@ export async function verify(options: Options): Promise<number> {
   const lines = options.json
     ? [JSON.stringify(result)]
     : [...result.notices.map(describe("note")), ...result.failures.map(describe("FAILED")), summary(result, folder)];
-  console.log(lines.map(visible).join("\n"));
+  printText(lines.map(visible).join("\n"));
   return result.ok ? 0 : 1;
 }
 

@@ -13,6 +13,8 @@ export { isModule };
 
 async function loadModule(config: string): Promise<PolicyOptions> {
   if (!existsSync(config)) throw new SetupError(`${config} does not exist. Correct the path after --config.`);
+  // What the module logs would spoil a report's JSON, or MCP.
+  Object.assign(console, new console.Console(process.stderr));
   const exported: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href).catch((error) => {
     if (error?.code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
     throw new SetupError(`This Node cannot load ${config}. Use Node 22.18 or later, or name the compiled JavaScript.`);

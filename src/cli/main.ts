@@ -4,6 +4,8 @@ import { messageOf } from "../schema/setup-error.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { forTerminal } from "./print.ts";
 
+const LINGER_MS = 500;
+
 const program = new Command("toolbound")
   .description("A strict boundary between an AI agent and its tools.")
   .version(IDENTITY.version)
@@ -190,3 +192,10 @@ try {
   if (!(error instanceof CommanderError)) console.error(forTerminal(messageOf(error)));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }
+
+// A module may hold a pool or a timer that nothing here can close.
+setTimeout(async () => {
+  if (!(await import("../policy/read.ts")).isModule(program.opts().config)) return;
+  for (const stream of [process.stdout, process.stderr]) await new Promise((sent) => stream.write("", sent));
+  process.exit();
+}, LINGER_MS).unref();

@@ -1,13 +1,12 @@
-import { resolve } from "node:path";
+import { folderOptions } from "../audit/open.ts";
 import { auditOf, type BoundaryOptions } from "../boundary/boundary.ts";
 import { REDACTED } from "../boundary/redactor.ts";
 import { SetupError } from "../schema/setup-error.ts";
 
 /** The folder that holds the log of a boundary with these options. */
 export function logFolderOf(options: BoundaryOptions): string {
-  const audit = auditOf(options);
-  const folder = typeof audit === "object" && "folder" in audit ? audit.folder : audit;
-  if (typeof folder === "string") return resolve(folder);
+  const kept = folderOptions(auditOf(options));
+  if (kept) return kept.folder;
   throw new SetupError("The log is not kept in a folder, so there is none to read. Set audit to a folder.");
 }
 
