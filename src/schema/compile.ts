@@ -101,7 +101,9 @@ export function checker(root: JsonObject, customs: Customs): Checker {
   };
   const issuesOf: Check = (value) => {
     const out: Issue[] = [];
-    return whole(value, out) ? VALID : distinct(out);
+    if (whole(value, out)) return VALID;
+    // No issues means valid, so a test that failed without saying why must still leave one.
+    return out.length > 0 ? distinct(out) : [issue("no_match", "does not meet the schema")];
   };
   return {
     root,
