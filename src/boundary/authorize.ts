@@ -6,6 +6,7 @@ import { newQuestion } from "./approvals.ts";
 import { awaitAnswer } from "./ask.ts";
 import type { CallOptions, Chat, Trial } from "./chat.ts";
 import { cleaned } from "./clean.ts";
+import { andThen, type Eventually } from "./eventually.ts";
 import { explain } from "./failure.ts";
 import { chargeOf, limitAdvice } from "./limits.ts";
 import { inTime } from "./patience.ts";
@@ -23,22 +24,36 @@ const NO_PRINCIPAL = "it has limits, which need a principal, and this conversati
 const FREELY: Authorized = {};
 
 /** The third stage: the rule, the origin of the values, then approval and limits in one transaction. */
-export async function authorize(
+export function authorize(
   chat: Chat,
   tool: Tool,
   args: JsonObject,
   options: CallOptions,
   trial?: Trial,
-): Promise<Authorized | Refusal> {
+): Eventually<Authorized | Refusal> {
   const { name, limits } = tool;
-  const allowed = tool.authorize ? await consult(tool.authorize, args, chat) : true;
-  if (allowed !== true) return notRun("denied", name, reasonIn(allowed) ?? NOT_ALLOWED);
-  if (limits.length > 0 && chat.principal.id === "") return notRun("denied", name, NO_PRINCIPAL);
-  const wanted = tool.needsApproval ? await consult(tool.needsApproval, args, chat) : false;
-  trial?.passed("rule");
-  const plainRead = tool.effect === "read" && tool.afterUntrusted === "allow" && limits.length === 0;
-  if (plainRead && wanted === false && !options.asked) return FREELY;
+  return andThen(tool.authorize ? consult(tool.authorize, args, chat) : true, (allowed) => {
+    if (allowed !== true) return notRun("denied", name, reasonIn(allowed) ?? NOT_ALLOWED);
+    if (limits.length > 0 && chat.principal.id === "") return notRun("denied", name, NO_PRINCIPAL);
+    return andThen(tool.needsApproval ? consult(tool.needsApproval, args, chat) : false, (wanted) => {
+      trial?.passed("rule");
+      const plainRead = tool.effect === "read" && tool.afterUntrusted === "allow" && limits.length === 0;
+      return plainRead && wanted === false && !options.asked
+        ? FREELY
+        : settle(chat, tool, args, wanted, options, trial);
+    });
+  });
+}
 
+/** The part that needs the store. `wanted` is what `needsApproval` said. */
+async function settle(
+  chat: Chat,
+  tool: Tool,
+  args: JsonObject,
+  wanted: unknown,
+  options: CallOptions,
+  trial: Trial | undefined,
+): Promise<Authorized | Refusal> {
   const reasons = wanted === false ? [] : [reasonIn(wanted) ?? "The tool needs approval for this call."];
   let admission: Admission;
   let grounds: Grounds = {};
@@ -60,7 +75,7 @@ export async function authorize(
       admission = await admit(chat, tool, args, reasons, trial !== undefined);
     }
   } catch (error) {
-    return notYet(name, "its limits and approvals cannot be checked now.", `The store failed: ${explain(error)}`);
+    return notYet(tool.name, "its limits and approvals cannot be checked now.", `The store failed: ${explain(error)}`);
   }
   if (admission.verdict === "admitted") return admission;
   if (admission.verdict !== "limited") trial?.passed("limits");

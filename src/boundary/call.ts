@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { JsonObject } from "../schema/json.ts";
 import { type Authorized, authorize } from "./authorize.ts";
 import type { CallOptions, Chat, Trial } from "./chat.ts";
+import { andThen, type Eventually, orElse } from "./eventually.ts";
 import { CANCELLED, execute } from "./execute.ts";
 import { explain, Failure, refusalOf } from "./failure.ts";
 import { inTime } from "./patience.ts";
@@ -34,7 +35,8 @@ async function stages(logged: Logged, options: CallOptions): Promise<Outcome> {
   const { log, retries } = chat.core;
   const attempt = retries.begin(chat.key, name, options.step);
 
-  const verdict = await decide(chat, logged.sent, attempt, options);
+  const deciding = decide(chat, logged.sent, attempt, options);
+  const verdict = deciding instanceof Promise ? await deciding : deciding;
   const refused = verdict instanceof Refusal;
   try {
     await log.write(
@@ -56,28 +58,22 @@ async function stages(logged: Logged, options: CallOptions): Promise<Outcome> {
       ? secrets
       : await execute(tool, args, { principal: chat.principal, secrets, signal: options.signal, onProgress });
 
-  const released = await release(chat, tool, args, result);
+  const releasing = release(chat, tool, args, result);
+  const released = releasing instanceof Promise ? await releasing : releasing;
   const failed = released instanceof Refusal;
   log.writeSoon(outcomeEntry(logged, failed ? released : undefined, performance.now() - started));
   return failed ? rejected(chat, released) : { ok: true, value: released.value };
 }
 
 /** The stages before anything runs. Whatever throws in them denies the call. */
-export async function decide(
+export function decide(
   chat: Chat,
   sent: Sent,
   attempt: Attempt,
   options: CallOptions,
   trial?: Trial,
-): Promise<Allowed | Refusal> {
-  try {
-    if (chat.ended || chat.core.closed)
-      return notRun("unavailable", echo(attempt.tool), "this conversation has ended.");
-    const { toolbox } = chat.core;
-    const found = options.offered
-      ? toolbox.findOffer(attempt.tool, chat.scope)
-      : toolbox.find(attempt.tool, toolbox.has(attempt.tool) ? chat.scope : listedFor(chat));
-    const tool = found instanceof Promise ? await found : found;
+): Eventually<Allowed | Refusal> {
+  const judge = (tool: Tool | Refusal): Eventually<Allowed | Refusal> => {
     if (tool instanceof Refusal) return tool;
     const lacking = hasScopes(chat.principal, tool)
       ? undefined
@@ -85,15 +81,27 @@ export async function decide(
     // A caller without the scopes learns nothing of the schema. A dry run is the operator's, and still tests it.
     if (lacking && !trial) return lacking;
     trial?.passed("scope");
-    const args = await validate(chat.core, tool, sent, attempt, trial !== undefined);
-    if (args instanceof Refusal) return args;
-    trial?.passed("validate");
-    if (lacking) return lacking;
-    const authorized = cancelled(tool, options) ?? (await authorize(chat, tool, args, options, trial));
-    return authorized instanceof Refusal ? authorized : { tool, args, approval: authorized.approval };
-  } catch (error) {
-    return notRun("denied", echo(attempt.tool), "one of its rules could not be checked.", explain(error));
-  }
+    return andThen(validate(chat.core, tool, sent, attempt, trial !== undefined), (args) => {
+      if (args instanceof Refusal) return args;
+      trial?.passed("validate");
+      const authorized = lacking ?? cancelled(tool, options) ?? authorize(chat, tool, args, options, trial);
+      return andThen(authorized, (given) =>
+        given instanceof Refusal ? given : { tool, args, approval: given.approval },
+      );
+    });
+  };
+  return orElse(
+    () => andThen(find(chat, attempt.tool, options), judge),
+    (error) => notRun("denied", echo(attempt.tool), "one of its rules could not be checked.", explain(error)),
+  );
+}
+
+function find(chat: Chat, name: string, { offered }: CallOptions): Eventually<Tool | Refusal> {
+  const { toolbox, closed } = chat.core;
+  if (chat.ended || closed) return notRun("unavailable", echo(name), "this conversation has ended.");
+  return offered
+    ? toolbox.findOffer(name, chat.scope)
+    : toolbox.find(name, toolbox.has(name) ? chat.scope : listedFor(chat));
 }
 
 /** The names that a misspelt one may be corrected to. */

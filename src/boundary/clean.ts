@@ -1,5 +1,5 @@
 import { ExactNumber, parseExact, writeJson } from "../schema/exact.ts";
-import { LIMITS } from "../schema/json.ts";
+import { isObject, isOwn, LIMITS } from "../schema/json.ts";
 import { Failure } from "./failure.ts";
 
 const DEEPEST = 256;
@@ -8,7 +8,7 @@ export function tooLarge(limit: number): Failure {
   return new Failure("output_blocked", "yes", `its result is larger than ${limit} bytes. Ask for less at a time.`);
 }
 
-function isRecord(value: object): boolean {
+function isRecord(value: object): value is Record<string, unknown> {
   const prototype = Object.getPrototypeOf(value);
   return (prototype === Object.prototype || prototype === null) && !("toJSON" in value);
 }
@@ -29,53 +29,59 @@ export function isPlainData(value: unknown, depth = 0): boolean {
  * copied, so a clean value comes back as it is. Throws a `Failure` for one that is too large or cannot be JSON.
  */
 export function cleaned(value: unknown, change: (text: string) => string, numbers: boolean): unknown {
-  let room = LIMITS.resultBytes;
+  return visit(value, 0, { change, numbers, room: LIMITS.resultBytes });
+}
 
-  function visit(part: unknown, depth: number): unknown {
-    room -= typeof part === "string" ? Buffer.byteLength(part) : 1;
-    if (room < 0) throw tooLarge(LIMITS.resultBytes);
-    if (typeof part === "string") return change(part);
-    if (typeof part === "number" || typeof part === "bigint" || part instanceof ExactNumber) {
-      const digits = part instanceof ExactNumber ? part.digits : numbers ? String(part) : "";
-      const changed = digits && change(digits);
-      return changed === digits ? part : changed;
-    }
-    if (typeof part !== "object" || part === null) return part;
-    if (depth > DEEPEST)
-      throw new Failure("output_blocked", "yes", "its result is nested too deeply, or holds itself.");
-    if (Array.isArray(part)) return items(part, depth + 1);
-    if (isRecord(part)) return members(part, depth + 1);
-    const plain = parseExact(writeJson(part));
-    const changed =
-      typeof plain === "object" && plain !== null && "toJSON" in plain
-        ? members(plain, depth + 1)
-        : visit(plain, depth + 1);
-    return changed === plain ? part : changed;
+interface Cleaning {
+  readonly change: (text: string) => string;
+  readonly numbers: boolean;
+  room: number;
+}
+
+function visit(part: unknown, depth: number, cleaning: Cleaning): unknown {
+  cleaning.room -= typeof part === "string" ? Buffer.byteLength(part) : 1;
+  if (cleaning.room < 0) throw tooLarge(LIMITS.resultBytes);
+  if (typeof part === "string") return cleaning.change(part);
+  if (typeof part === "number" || typeof part === "bigint" || part instanceof ExactNumber) {
+    const digits = part instanceof ExactNumber ? part.digits : cleaning.numbers ? String(part) : "";
+    const changed = digits && cleaning.change(digits);
+    return changed === digits ? part : changed;
   }
+  if (typeof part !== "object" || part === null) return part;
+  if (depth > DEEPEST) throw new Failure("output_blocked", "yes", "its result is nested too deeply, or holds itself.");
+  if (Array.isArray(part)) return items(part, depth + 1, cleaning);
+  if (isRecord(part)) return members(part, depth + 1, cleaning);
+  const plain = parseExact(writeJson(part));
+  const changed =
+    isObject(plain) && !(plain instanceof ExactNumber)
+      ? members(plain, depth + 1, cleaning)
+      : visit(plain, depth + 1, cleaning);
+  return changed === plain ? part : changed;
+}
 
-  function items(list: unknown[], depth: number): unknown[] {
-    let copy = list;
-    for (let index = 0; index < list.length; index++) {
-      const item = visit(list[index], depth);
-      if (Object.is(item, list[index])) continue;
-      if (copy === list) copy = [...list];
-      copy[index] = item;
-    }
-    return copy;
+function items(list: unknown[], depth: number, cleaning: Cleaning): unknown[] {
+  let copy = list;
+  for (let index = 0; index < list.length; index++) {
+    const item = visit(list[index], depth, cleaning);
+    if (Object.is(item, list[index])) continue;
+    if (copy === list) copy = [...list];
+    copy[index] = item;
   }
+  return copy;
+}
 
-  function members(object: object, depth: number): object {
-    const entries = Object.entries(object);
-    let changed = false;
-    for (const entry of entries) {
-      const [key, member] = entry;
-      room -= key.length;
-      entry[0] = change(key);
-      entry[1] = visit(member, depth);
-      changed ||= entry[0] !== key || !Object.is(entry[1], member);
-    }
-    return changed ? Object.fromEntries(entries) : object;
+function members(object: Readonly<Record<string, unknown>>, depth: number, cleaning: Cleaning): object {
+  let entries: [string, unknown][] | undefined;
+  let index = 0;
+  for (const key in object) {
+    if (!isOwn.call(object, key)) continue;
+    const member = object[key];
+    cleaning.room -= key.length;
+    const name = cleaning.change(key);
+    const safe = visit(member, depth, cleaning);
+    if (name !== key || !Object.is(safe, member)) entries ??= Object.entries(object).slice(0, index);
+    entries?.push([name, safe]);
+    index++;
   }
-
-  return visit(value, 0);
+  return entries ? Object.fromEntries(entries) : object;
 }

@@ -4,6 +4,7 @@ import { formatPath } from "../schema/field-path.ts";
 import type { Json, JsonObject } from "../schema/json.ts";
 import { cut, reveal } from "../schema/visible.ts";
 import { cleaned, isPlainData, tooLarge } from "./clean.ts";
+import { andThen, type Eventually } from "./eventually.ts";
 import { Failure } from "./failure.ts";
 import { kept } from "./keep.ts";
 import type { Output } from "./output.ts";
@@ -26,17 +27,17 @@ export function screenMessage(text: string, output: Output, redactor: Redactor):
 }
 
 /** The result as the model may see it, but for its fence. Throws a `Failure` when it may not. */
-export async function screenResult(result: unknown, output: Output, redactor: Redactor): Promise<unknown> {
-  const clean = (value: unknown): unknown =>
-    cleaned(value, (text) => screenText(text, output, redactor), redactor.active);
-  let value: unknown;
-  if (result instanceof McpResult) {
-    const [content, structured] = [result.content.map(clean) as JsonObject[], clean(result.structuredContent)];
-    value = new McpResult(content, structured);
-  } else value = clean(result);
-  if (output.check || output.keep) value = await shaped(value, output, clean);
-  if (output.maxBytes !== undefined && sizeOf(value) > output.maxBytes) throw tooLarge(output.maxBytes);
-  return value;
+export function screenResult(result: unknown, output: Output, redactor: Redactor): Eventually<unknown> {
+  const change = (text: string): string => screenText(text, output, redactor);
+  const clean = (value: unknown): unknown => (value === undefined ? value : cleaned(value, change, redactor.active));
+  const safe =
+    result instanceof McpResult
+      ? new McpResult(result.content.map(clean) as JsonObject[], clean(result.structuredContent))
+      : clean(result);
+  return andThen(output.check || output.keep ? shaped(safe, output, clean) : safe, (value) => {
+    if (output.maxBytes !== undefined && sizeOf(value) > output.maxBytes) throw tooLarge(output.maxBytes);
+    return value;
+  });
 }
 
 /** The data in a result: its structured copy, or its text read as JSON. `undefined` when it has none. */

@@ -4,6 +4,7 @@ import { MOST_ISSUES } from "../schema/keywords/test.ts";
 import { Outline } from "../schema/outline.ts";
 import type { Core } from "./chat.ts";
 import { cleaned } from "./clean.ts";
+import { andThen, type Eventually } from "./eventually.ts";
 import type { Sent } from "./read.ts";
 import type { Redactor } from "./redactor.ts";
 import { type Detail, detailsOf, MOST_DETAILS, notRun, Refusal } from "./rejection.ts";
@@ -14,28 +15,29 @@ const EXHAUSTED = "too many calls in a row had invalid arguments. Stop calling i
 const MISPLACED = new Set(["unknown_key", "duplicate_key", "wrong_type", "no_match", "invalid_json", "too_large"]);
 
 /** The second stage: the closed schema, defaults, kinds and refinements, under the retry budget. */
-export async function validate(
+export function validate(
   core: Core,
   tool: Tool,
   sent: Sent,
   attempt: Attempt,
   dryRun: boolean,
-): Promise<JsonObject | Refusal> {
+): Eventually<JsonObject | Refusal> {
   const { retries, redactor } = core;
   if (retries.exhausted(attempt)) return notRun("retries_exhausted", tool.name, EXHAUSTED);
   if (sent.args) dropIgnored(sent.args, core.ignoreKeys, tool);
   const found = sent.args ? tool.check(sent.args) : [unquoted(sent.issue, sent.text, redactor)];
-  const issues = found instanceof Promise ? await found : found;
-  sent.inPlace = issues.length < MOST_ISSUES && !issues.some(({ code }) => MISPLACED.has(code));
-  if (sent.args && issues.length === 0) {
-    if (!dryRun) retries.pass(attempt);
-    return sent.args;
-  }
-  // Secrets go before values are cut, or the start of one would stay.
-  const safe = redactor.active
-    ? (cleaned(issues.slice(0, MOST_DETAILS), (text) => redactor.redact(text), true) as Issue[])
-    : issues;
-  return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, dryRun));
+  return andThen(found, (issues) => {
+    sent.inPlace = issues.length < MOST_ISSUES && !issues.some(({ code }) => MISPLACED.has(code));
+    if (sent.args && issues.length === 0) {
+      if (!dryRun) retries.pass(attempt);
+      return sent.args;
+    }
+    // Secrets go before values are cut, or the start of one would stay.
+    const safe = redactor.active
+      ? (cleaned(issues.slice(0, MOST_DETAILS), (text) => redactor.redact(text), true) as Issue[])
+      : issues;
+    return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, dryRun));
+  });
 }
 
 /** A syntax error quotes a few characters, too few for the start of a secret to be recognised in them. */
