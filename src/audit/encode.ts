@@ -33,7 +33,8 @@ export function encode(entry: Entry, time: string): string {
       text += decision(entry, large);
       break;
     case "outcome":
-      text += `${field("call", entry.call, large)}${field("outcome", entry.outcome, large)}`;
+      text += field("call", entry.call, large);
+      text += entry.outcome === "ok" ? ',"outcome":"ok"' : field("outcome", entry.outcome, large);
       text += `,"ms":${Number.isFinite(entry.ms) ? Math.round(entry.ms * 1000) / 1000 : 0}`;
       text += field("reason", entry.reason, large) + field("ran", entry.ran, large);
       break;
@@ -78,17 +79,28 @@ function decision(entry: DecisionEntry, large: Summaries): string {
     .map(({ field, code }) => `{"field":${quote(cut(field, MOST.start))},"code":${quote(code)}}`);
   return (
     field("call", entry.call, large) +
-    field("conversation", entry.conversation, large) +
-    value("principal", entry.principalJson, large) +
-    field("tool", entry.tool, large) +
+    caller(entry, large) +
     (entry.readable ? value("arguments", entry.sent, large) : field("unreadable", entry.sent, large, MOST.value)) +
-    field("verdict", entry.verdict, large) +
+    (entry.verdict === "allowed" ? ',"verdict":"allowed"' : field("verdict", entry.verdict, large)) +
     field("reason", entry.reason, large) +
     (details ? `,"details":[${details}]` : "") +
     field("approval", entry.approval, large) +
     field("mark", entry.mark, large) +
     field("cause", entry.cause, large)
   );
+}
+
+let last = { conversation: "", principalJson: "", tool: "", text: "" };
+
+/** Who called which tool. Calls come in runs, so the last text is kept. */
+function caller({ conversation, principalJson, tool }: DecisionEntry, large: Summaries): string {
+  if (tool === last.tool && conversation === last.conversation && principalJson === last.principalJson)
+    return last.text;
+  const before = large.length;
+  const text =
+    field("conversation", conversation, large) + value("principal", principalJson, large) + field("tool", tool, large);
+  if (large.length === before) last = { conversation, principalJson, tool, text };
+  return text;
 }
 
 function value(name: string, json: string, large: Summaries): string {

@@ -37,7 +37,8 @@ export class LogFile {
       let text = "";
       for (const { members } of records) text += chain.add(members);
       const bytes = Buffer.byteLength(text);
-      if (writeSync(this.#fd, text) !== bytes) throw new Error("only a part was written; the disk may be full");
+      if (writeSync(this.#fd, text, null, bytes === text.length ? "latin1" : "utf8") !== bytes)
+        throw new Error("only a part was written; the disk may be full");
       this.#size += bytes;
     } catch (error) {
       chain.seq = seq;

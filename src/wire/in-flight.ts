@@ -1,31 +1,44 @@
+type Id = string | number;
+
+const SLOTS = 256;
+/** Most peers count their requests, so those in flight rarely share a slot. */
+const slotOf = (id: Id): number => Number(id) & (SLOTS - 1);
+
 /**
- * What waits under each request id. Not a `Map`: one whose keys come and go leaves a chain of old tables, which keeps
- * every finished call alive until a full collection.
+ * What waits under each request id. Not a `Map` alone: one whose keys come and go all the time leaves a chain of old
+ * tables, which keeps every finished call alive until a full collection.
  */
 export class InFlight<Value> {
   size = 0;
-  readonly #values: Record<string | number, Value> = Object.create(null);
+  readonly #slots: ({ readonly id: Id; readonly value: Value } | undefined)[] = [];
+  /** Those whose slot was taken. */
+  readonly #others: Record<Id, Value> = Object.create(null);
 
-  get(id: string | number): Value | undefined {
-    return this.#values[id];
+  get(id: Id): Value | undefined {
+    const held = this.#slots[slotOf(id)];
+    return held?.id === id ? held.value : this.size === 0 ? undefined : this.#others[id];
   }
 
   /** `id` must not be in flight already. */
-  add(id: string | number, value: Value): void {
-    this.#values[id] = value;
+  add(id: Id, value: Value): void {
+    const slot = slotOf(id);
+    if (this.#slots[slot]) this.#others[id] = value;
+    else this.#slots[slot] = { id, value };
     this.size++;
   }
 
   /** Removes and returns what waits under `id`. */
-  take(id: string | number): Value | undefined {
-    const value = this.#values[id];
+  take(id: Id): Value | undefined {
+    const value = this.get(id);
     if (value === undefined) return undefined;
-    delete this.#values[id];
+    const slot = slotOf(id);
+    if (this.#slots[slot]?.id === id) this.#slots[slot] = undefined;
+    else delete this.#others[id];
     this.size--;
     return value;
   }
 
   values(): Value[] {
-    return Object.values(this.#values);
+    return [...this.#slots.flatMap((held) => (held ? [held.value] : [])), ...Object.values(this.#others)];
   }
 }

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { type JsonObject, LIMITS } from "../schema/json.ts";
 import { Outline } from "./outline.ts";
 
@@ -64,8 +64,10 @@ export class LineReader {
 
   /** The usual case: whole, short, valid lines, which are decoded together. */
   #readBatch(lines: Buffer): boolean {
-    if (lines.length > this.#limit || !isUtf8(lines)) return false;
-    for (const text of lines.toString().split("\n")) this.#emit(text, true);
+    if (lines.length > this.#limit) return false;
+    const ascii = isAscii(lines);
+    if (!ascii && !isUtf8(lines)) return false;
+    for (const text of lines.toString(ascii ? "latin1" : "utf8").split("\n")) this.#emit(text, true);
     return true;
   }
 

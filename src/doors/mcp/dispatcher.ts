@@ -1,5 +1,6 @@
 import type { Boundary } from "../../boundary/boundary.ts";
 import type { Conversation } from "../../boundary/conversation.ts";
+import { AlreadyRead } from "../../boundary/read.ts";
 import type { Outcome } from "../../boundary/rejection.ts";
 import { McpResult } from "../../boundary/result.ts";
 import type { Progress } from "../../boundary/tool.ts";
@@ -166,7 +167,14 @@ export class Dispatcher {
     const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
     conversation
-      .call(name, params.arguments, { signal: stop, onProgress, ask, asked: trip?.answers, subjectToken, request })
+      .call(name, isObject(params.arguments) ? new AlreadyRead(params.arguments) : params.arguments, {
+        signal: stop,
+        onProgress,
+        ask,
+        asked: trip?.answers,
+        subjectToken,
+        request,
+      })
       .then((outcome) => {
         this.#calls.take(id);
         const question = !outcome.ok && outcome.rejection.error === "approval_required" && trip?.reply(id);

@@ -48,8 +48,15 @@ export function valueResult(value: unknown, structured: boolean, era: Era): stri
   // The legacy era has only objects as structured content.
   const carried = data !== undefined && (era === "modern" || (isObject(data) && !(data instanceof ExactNumber)));
   const asItIs = shaped && (value.content.length > 0 || carried || data === undefined);
-  const content = asItIs ? writeJson(value.content) : textContent(resultText(value));
+  const content = asItIs ? contentOf(value) : textContent(resultText(value));
   return callResult(content, carried ? `,"structuredContent":${writeJson(data)}` : "", era);
+}
+
+/** Nearly every result is one plain text, which is quicker to write as a string than as a list of objects. */
+function contentOf({ content }: McpResult): string {
+  const [part] = content;
+  const plain = content.length === 1 && part?.type === "text" && Object.keys(part).length === 2;
+  return plain && typeof part.text === "string" ? textContent(part.text) : writeJson(content);
 }
 
 function textContent(text: string): string {

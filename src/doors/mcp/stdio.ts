@@ -12,6 +12,8 @@ import { readLongMessage, readMessage } from "./message.ts";
 import { claimStdout } from "./stdout.ts";
 
 const MAX_CALLS_IN_FLIGHT = 1024;
+const SHARE_LINES = 32;
+const NEWLINE = 0x0a;
 const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;
@@ -57,6 +59,16 @@ export async function serveStdio(boundary: Boundary, options: StdioOptions = {})
   }
 }
 
+/** Where the first share of a burst of calls ends. It is sent on ahead, so that upstream works while we read the rest. */
+function firstShare(chunk: Buffer): number {
+  let end = chunk.length;
+  for (let lines = 1, at = chunk.indexOf(NEWLINE); at !== -1; lines++, at = chunk.indexOf(NEWLINE, at + 1)) {
+    if (lines === SHARE_LINES) end = at + 1;
+    if (lines > SHARE_LINES * 1.5) return end;
+  }
+  return chunk.length;
+}
+
 /** The client at the other end of stdin and stdout. It is read only as fast as it reads. */
 class StdioClient implements Channel {
   congested = false;
@@ -68,6 +80,7 @@ class StdioClient implements Channel {
   readonly #stdout = claimStdout();
   readonly #writer = new LineWriter((text) => this.#write(text));
   #paused = false;
+  #yielding = false;
   #onIdle: (() => void) | undefined;
 
   constructor(dispatcher: Dispatcher) {
@@ -83,7 +96,9 @@ class StdioClient implements Channel {
     const ended = new Promise((resolve) => stdin.on("end", resolve)).then(() => reader.end());
     this.inputEnded = Promise.race([ended, this.gone]);
     stdin.on("data", (chunk) => {
-      reader.push(chunk);
+      const end = firstShare(chunk);
+      reader.push(chunk.subarray(0, end));
+      if (end < chunk.length) this.#putOff(chunk.subarray(end));
       this.#pace();
     });
     stdout.on("drain", () => {
@@ -132,8 +147,18 @@ class StdioClient implements Channel {
     this.#pace();
   }
 
+  #putOff(rest: Buffer): void {
+    this.#yielding = true;
+    this.#pace();
+    process.stdin.unshift(rest);
+    setImmediate(() => {
+      this.#yielding = false;
+      this.#pace();
+    });
+  }
+
   #pace(): void {
-    const pause = this.congested || this.#dispatcher.callsInFlight >= MAX_CALLS_IN_FLIGHT;
+    const pause = this.#yielding || this.congested || this.#dispatcher.callsInFlight >= MAX_CALLS_IN_FLIGHT;
     if (pause === this.#paused) return;
     this.#paused = pause;
     if (pause) process.stdin.pause();

@@ -77,3 +77,11 @@ test("more calls than may be in flight wait their turn", async () => {
   client.write(Array.from({ length: 4000 }, (_, id) => call(id, "wait", { ms: 200 })).join("\n"));
   for (let left = 4000; left > 0; left--) expect((await client.next()).result.content[0].text).toBe("waited");
 });
+
+test("a burst that ends the input is read in shares, in order and to its last line", async () => {
+  const client = library();
+  const ids = Array.from({ length: 300 }, (_, index) => index + 1);
+  client.child.stdin.end(ids.map((id) => call(id, "who", {})).join("\n"));
+  for (const id of ids) expect(await client.next()).toMatchObject({ id, result: { content: [{ text: "ann" }] } });
+  expect(await client.exited).toEqual([0, null]);
+});
