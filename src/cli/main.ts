@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError, Option, type OptionValues } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../schema/setup-error.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { forTerminal } from "./print.ts";
@@ -16,11 +16,11 @@ const program = new Command("toolbound")
 /** Declares a command. Its module is loaded only when it runs, and gives the exit code. */
 function command<Args extends unknown[]>(
   declared: Command,
-  load: (flags: OptionValues) => Promise<(...args: Args) => Promise<number>>,
+  load: () => Promise<(...args: Args) => Promise<number>>,
 ): void {
   declared.action(async () => {
     const args = [...declared.processedArgs, declared.optsWithGlobals()] as Args;
-    process.exitCode = await (await load(declared.opts()))(...args);
+    process.exitCode = await (await load())(...args);
   });
 }
 
@@ -42,11 +42,7 @@ command(
     .command("serve")
     .description("run the gateway on stdio, or on HTTP")
     .option("--http <[host:]port>", "listen there, at /mcp; the default host is 127.0.0.1"),
-  async ({ http }) => {
-    // Before the gateway's own modules load, since the heap does not shrink back.
-    if (http === undefined) (await import("./lean.ts")).keepHeapSmall();
-    return (await import("./serve.ts")).run;
-  },
+  async () => (await import("./serve.ts")).run,
 );
 
 command(

@@ -17,7 +17,8 @@ const TYPED_DEPTH = 4;
 const matchers = new Map<string, (text: string) => boolean>();
 let base: Environment | undefined;
 
-function environment(): Environment {
+/** Loads the library on first use. */
+export function environment(): Environment {
   if (!base) {
     const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
     base = new cel.Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false }).registerFunction(

@@ -8,6 +8,7 @@ import { Toolbox } from "../boundary/toolbox.ts";
 import { protect } from "../kinds/path.ts";
 import { below, messageOf, SetupError } from "../schema/setup-error.ts";
 import { within } from "../wire/shutdown.ts";
+import { environment } from "./cel.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
 import { follow } from "./follow.ts";
 import { offersOf } from "./offers/offers.ts";
@@ -128,7 +129,10 @@ async function open(
   const needed = upstream.filter(
     ({ name }) => only === undefined || name === only || !Object.hasOwn(policy.tools, only),
   );
-  if (!offline) await startAll(new Set(needed.map(({ server }) => server)), impatient === true);
+  const starting = offline ? undefined : startAll(new Set(needed.map(({ server }) => server)), impatient === true);
+  // While the servers start, loading CEL costs no time.
+  if (Object.values(policy.tools).some(({ authorize, refine }) => authorize ?? refine)) environment();
+  await starting;
   follow(upstream, source, resources, { pins, lenient });
   source.locating(() => {
     const toolbox = new Toolbox(tools);
