@@ -115,7 +115,7 @@ export default async function () {
   return [
     { work: `Parse and check ${valid.length} valid calls`, ...(await compare(valid, "Ajv", true)), target: 0.8 },
     { work: `Parse and refuse ${invalid.length} invalid calls`, ...(await compare(invalid, "zod", false)), target: 2 },
-    { work: "The same", ...(await compare(invalid, "Ajv", false)) },
+    { work: "The same", ...(await compare(invalid, "Ajv", false)), target: 0.8 },
     ...(await startUp()),
   ];
 }
