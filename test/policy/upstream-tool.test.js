@@ -37,9 +37,14 @@ test("a changed tool is narrowed again, withheld while the policy does not fit i
 });
 
 test("a server that dies fails its calls in flight, and is started again by the next call", async () => {
-  const { chat } = await gateway({ hang: { ...read, effect: "write" }, die: read, echo: read });
+  const { chat } = await gateway({
+    hang: { ...read, effect: "write", afterUntrusted: "allow" },
+    die: read,
+    echo: read,
+    received: read,
+  });
   const hanging = chat.call("hang");
-  await chat.call("echo");
+  await vi.waitUntil(async () => (await chat.call("received")).value.content[0].text.includes('"name":"hang"'), 30_000);
   expect(verdict(await chat.call("die"))).toBe("unavailable");
   expect((await hanging).rejection).toMatchObject({
     error: "unavailable",
