@@ -6,6 +6,8 @@ const project = (name, include, exclude = []) => ({
 
 export default defineConfig({
   test: {
+    // Most tests wait for a child process, so no core is kept free.
+    maxWorkers: "100%",
     projects: [
       project("unit", ["test/**/*.test.js"], ["**/*.corpus.test.js", "**/*.service.test.js"]),
       project("corpus", ["test/**/*.corpus.test.js"]),
