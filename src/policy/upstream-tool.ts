@@ -1,7 +1,7 @@
 import { wasTurnedAway } from "../actions/upstream/call.ts";
 import { sensitiveFields } from "../boundary/annotations.ts";
 import { Failure, ToolError } from "../boundary/failure.ts";
-import { notRun, Refusal } from "../boundary/rejection.ts";
+import { notRun, notYet, Refusal } from "../boundary/rejection.ts";
 import type { McpResult } from "../boundary/result.ts";
 import type { Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
@@ -70,8 +70,7 @@ export class UpstreamTool implements LiveTool {
       ...readInputs(entry.rules.input, entry.base, [...entry.at, "input"]),
     ];
     this.sensitive = rules.flatMap(({ field, schema }) => (sensitiveFields(schema).length > 0 ? [field] : []));
-    const { rejection } = notRun("unavailable", entry.name, "its server is not running. Try again shortly.");
-    this.#down = new Refusal({ ...rejection, retry: true });
+    this.#down = notYet(entry.name, "its server is not running.");
     this.current = this.#down;
     this.#announced = { current: this.#down, problem: undefined };
   }

@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { type JsonObject, LIMITS } from "../schema/json.ts";
 import { Outline } from "./outline.ts";
 
-const NEWLINE = 0x0a;
+export const NEWLINE = 0x0a;
 
 /** The longest message in either direction: the largest result, and room for its envelope. */
 export const MAX_LINE_BYTES = LIMITS.resultBytes + 1024;

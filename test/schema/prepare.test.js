@@ -1,14 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compileArguments } from "../../src/schema/arguments.ts";
-import { normalize } from "../../src/schema/normalize.ts";
-
-const build = (schema, options) => compileArguments(normalize(schema), options);
-const [text, integer] = [{ type: "string" }, { type: "integer" }];
-const object = (properties, rest) => ({ type: "object", properties, ...rest });
-const [A, B] = [object({ a: integer }), object({ b: integer })];
-const tagged = (kind, properties) => object({ kind: { const: kind }, ...properties }, { required: ["kind"] });
-// biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
-const when = (condition, consequence) => ({ if: condition, then: consequence });
+import { A, B, build, integer, object, tagged, text, when } from "./shorthand.js";
 
 describe("completing", () => {
   const five = { ...integer, default: 5 };

@@ -3,7 +3,7 @@ import { localPrincipal } from "../../boundary/principal.ts";
 import type { Serving } from "../../boundary/serving.ts";
 import type { Principal } from "../../boundary/tool.ts";
 import { SetupError } from "../../schema/setup-error.ts";
-import { LineReader } from "../../wire/line-reader.ts";
+import { LineReader, NEWLINE } from "../../wire/line-reader.ts";
 import { LineWriter } from "../../wire/line-writer.ts";
 import { onShutdown, within } from "../../wire/shutdown.ts";
 import { Caller } from "./caller.ts";
@@ -13,7 +13,6 @@ import { claimStdout } from "./stdout.ts";
 
 const MAX_CALLS_IN_FLIGHT = 1024;
 const SHARE_LINES = 32;
-const NEWLINE = 0x0a;
 const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;
