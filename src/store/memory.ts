@@ -3,10 +3,11 @@ import { type Admission, type Admit, BOUNDS, type Charge, type Pending, type Pla
 
 const SWEEP_MS = 60_000;
 
-/** What one limit has counted, oldest first from `head`. */
+/** What one limit has counted, oldest first from `head`. Two lists of numbers take a quarter of what one of objects would. */
 interface Window {
-  /** `upto` is the running total, with this spend. */
-  spends: { expires: number; readonly upto: number }[];
+  expiries: number[];
+  /** The running total, with each spend. */
+  totals: number[];
   head: number;
   /** The running total before `head`. */
   start: number;
@@ -19,8 +20,9 @@ interface Approval {
 }
 
 interface Provenance {
-  mark?: string;
-  readonly origins: Set<string>;
+  mark: string | undefined;
+  /** Most conversations have only a mark. */
+  origins: Set<string> | undefined;
   expires: number;
 }
 
@@ -78,7 +80,7 @@ export class MemoryStore implements Store {
     if (origins.length === 0) return;
     const now = this.#tick();
     const known = this.#provenance(place);
-    if (known.expires <= now) known.origins.clear();
+    if (!known.origins || known.expires <= now) known.origins = new Set();
     known.expires = now + BOUNDS.originMs;
     this.#firstExpiry = Math.min(this.#firstExpiry, known.expires);
     for (const origin of origins) {
@@ -110,37 +112,38 @@ export class MemoryStore implements Store {
 
   #provenance({ principal, conversation }: Place): Provenance {
     const all = entry(this.#conversations, principal, () => new Map<string, Provenance>());
-    return entry(all, conversation, () => ({ origins: new Set<string>(), expires: 0 }));
+    return entry(all, conversation, () => ({ mark: undefined, origins: undefined, expires: 0 }));
   }
 
   #ledger(now: number, principal: string): Ledger {
     const windowOf = ({ key }: Charge): Window =>
       slide(
-        entry(this.#windows, key, () => ({ spends: [], head: 0, start: 0 })),
+        entry(this.#windows, key, () => ({ expiries: [], totals: [], head: 0, start: 0 })),
         now,
       );
     const approvals = this.#approvals.get(principal);
     return {
       used: (charge) => totalOf(windowOf(charge)),
       waitToFree(charge, amount) {
-        const { spends, head, start } = windowOf(charge);
-        let [low, high] = [head, spends.length - 1];
+        const { expiries, totals, head, start } = windowOf(charge);
+        let [low, high] = [head, totals.length - 1];
         while (low < high) {
           const middle = (low + high) >> 1;
-          if ((spends[middle]?.upto ?? 0) - start >= amount) high = middle;
+          if ((totals[middle] ?? 0) - start >= amount) high = middle;
           else low = middle + 1;
         }
-        return (spends[low]?.expires ?? now) - now;
+        return (expiries[low] ?? now) - now;
       },
       redate(charge) {
-        for (const spend of windowOf(charge).spends) spend.expires = Math.min(spend.expires, now + charge.windowMs);
+        const window = windowOf(charge);
+        window.expiries = window.expiries.map((expires) => Math.min(expires, now + charge.windowMs));
       },
       spend(charge) {
         const window = windowOf(charge);
         if (window.start + totalOf(window) + charge.amount > Number.MAX_SAFE_INTEGER) compact(window);
         // A clock that went back must not put the spends out of order.
-        const expires = Math.max(now + charge.windowMs, window.spends.at(-1)?.expires ?? 0);
-        window.spends.push({ expires, upto: window.start + totalOf(window) + charge.amount });
+        window.expiries.push(Math.max(now + charge.windowMs, window.expiries.at(-1) ?? 0));
+        window.totals.push(window.start + totalOf(window) + charge.amount);
       },
       doubted: (call) => (this.#doubts.get(call) ?? now) > now,
       approvalOf(call) {
@@ -184,9 +187,9 @@ export class MemoryStore implements Store {
     this.#firstExpiry = Infinity;
     drop(this.#conversations, (all) =>
       drop(all, ({ mark, origins, expires }) => {
-        if (expires <= now) origins.clear();
+        if (expires <= now) origins?.clear();
         else this.#firstExpiry = Math.min(this.#firstExpiry, expires);
-        return mark === undefined && origins.size === 0;
+        return mark === undefined && !origins?.size;
       }),
     );
   }
@@ -197,25 +200,19 @@ function waits({ granted, expires }: Approval, now: number): boolean {
 }
 
 function slide(window: Window, now: number): Window {
-  for (
-    let oldest = window.spends[window.head];
-    oldest && oldest.expires <= now;
-    oldest = window.spends[++window.head]
-  ) {
-    window.start = oldest.upto;
-  }
-  if (window.head * 2 > window.spends.length) compact(window);
+  while ((window.expiries[window.head] ?? Infinity) <= now) window.start = window.totals[window.head++] ?? 0;
+  if (window.head * 2 > window.totals.length) compact(window);
   return window;
 }
 
-function totalOf({ spends, start }: Window): number {
-  return (spends.at(-1)?.upto ?? start) - start;
+function totalOf({ totals, start }: Window): number {
+  return (totals.at(-1) ?? start) - start;
 }
 
 /** Frees what has left the window, and counts from zero again. */
 function compact(window: Window): void {
-  const spends = window.spends.slice(window.head).map(({ expires, upto }) => ({ expires, upto: upto - window.start }));
-  Object.assign(window, { spends, head: 0, start: 0 });
+  const totals = window.totals.slice(window.head).map((total) => total - window.start);
+  Object.assign(window, { expiries: window.expiries.slice(window.head), totals, head: 0, start: 0 });
 }
 
 function entry<Value>(map: Map<string, Value>, key: string, make: () => Value): Value {
