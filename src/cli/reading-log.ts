@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { readLog } from "../audit/read.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import type { BoundaryOptions } from "../boundary/boundary.ts";
@@ -11,6 +12,8 @@ export async function readingLog<Report extends { readonly calls: number }>(
   label: string,
   use: (records: AsyncIterable<AuditRecord>) => Promise<Report>,
 ): Promise<Report> {
+  // A long log leaves garbage all the while, and V8 would let the heap reach four times what is in use.
+  setFlagsFromString("--heap-growing-percent=50");
   const folder = logFolderOf(options);
   const progress = progressBar(label);
   let skipped = 0;

@@ -3,11 +3,11 @@ import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary
 import type { Conversation } from "../boundary/conversation.ts";
 import { Recent } from "../boundary/recent.ts";
 import type { Rejection } from "../boundary/rejection.ts";
-import type { Principal, Tool } from "../boundary/tool.ts";
+import type { Tool } from "../boundary/tool.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
-import { isObject } from "../schema/json.ts";
 import { ranOf, resultOf, standIn } from "./stand-ins.ts";
+import { Threads } from "./threads.ts";
 import * as unknowns from "./unknowns.ts";
 
 /** What the policy makes of a logged call: a refusal, none, or the reason why that cannot be told. */
@@ -16,16 +16,8 @@ export type Judgement = { readonly rejection: Rejection | undefined } | { readon
 /** Ends a call that is under way, as its outcome says. */
 type Finish = (outcome: OutcomeRecord | undefined) => Promise<unknown>;
 
-interface Thread {
-  readonly key: string;
-  readonly principal: Principal | undefined;
-  readonly chat: Conversation;
-  /** The tools whose output the log shows to have reached this conversation. */
-  readonly heard: Set<string>;
-}
-
-const MOST_CONVERSATIONS = 20_000;
 const MOST_RUNNING = 10_000;
+const RENEWED_EVERY = 1_000;
 const REPLAY = { by: "replay", channel: "replay" };
 
 /** A boundary with the policy's rules, state in memory, the log's clock, and tools that only repeat logged outcomes. */
@@ -35,13 +27,13 @@ export class Rerun {
   readonly #tools: ReadonlyMap<string, Tool>;
   /** How the names of untrusted resources and prompts start. */
   readonly #marking: readonly string[];
-  /** By principal and conversation. */
-  readonly #threads = new Map<string, Thread>();
+  readonly #threads: Threads;
   /** By logged call. A call ends where its outcome stands, so that one which overlapped it does not meet its mark. */
-  readonly #running = new Map<string, Finish>();
+  #running = new Map<string, Finish>();
   /** From the id of a logged request to that of the same request here. */
   readonly #requests = new Recent<string>(MOST_RUNNING);
   #onRun: (give: (result: unknown) => void) => void = () => {};
+  #finished = 0;
   #now = 0;
   #uncounted = false;
 
@@ -55,15 +47,17 @@ export class Rerun {
       .flatMap((server) => [`${server}/resources/`, `${server}/prompts/get/`]);
     const [now, retries] = [() => this.#now, Number.MAX_SAFE_INTEGER];
     this.#boundary = createBoundary({ tools: standIns, ignoreKeys, state: "memory", retries, now });
+    this.#threads = new Threads(this.#boundary);
   }
 
   /** Takes the log's next record. Only a decision gets a judgement. */
   async take(record: AuditRecord): Promise<Judgement | undefined> {
     this.#now = Date.parse(record.time) || this.#now;
+    if (this.#threads.crowded) await this.#threads.endIdle();
     if (record.type === "decision") return this.#judge(record);
     if (record.type === "outcome") await this.#finish(record.call, record);
     if (record.type === "mark" || record.type === "end") await this.#asHost(record);
-    if (record.type === "note" && record.source === "reset") await this.#reset(record.message);
+    if (record.type === "note" && record.source === "reset") await this.#threads.reset(record.message);
     const request = record.type === "approval" && this.#requests.get(record.approval);
     if (request) await this.#boundary.approvals[record.granted ? "approve" : "deny"](request, REPLAY);
     return undefined;
@@ -75,22 +69,23 @@ export class Rerun {
   }
 
   async #judge(record: DecisionRecord): Promise<Judgement> {
-    const thread = await this.#threadOf(record);
-    const { chat } = thread;
+    const { thread, chat } = this.#threads.of(record);
     // The conversation may have been marked before the log begins.
     const source = record.mark;
-    if (source && !thread.heard.has(source) && !this.#tools.get(source)?.output.trusted)
+    if (source && !thread.heard.includes(source) && !this.#tools.get(source)?.output.trusted)
       await chat.markUntrusted(source);
 
     const sent = record.unreadable ?? JSON.stringify(record.arguments ?? null);
     const unknown = unknowns.circumstance(record) ?? (await this.#obstacle(record, chat, sent));
-    const { finish, ...judgement } = unknown
+    const judgement = unknown
       ? { unknown, finish: this.#asLogged(record, chat) }
       : await this.#answered(record, chat, sent);
+    const { finish } = judgement;
     if (record.verdict !== "allowed") await finish?.({ ...record, type: "outcome", outcome: "ok", ms: 0 });
     else
       this.#running.set(record.call, async (outcome) => {
-        if (ranOf(outcome) !== "no" && unknown !== "offer" && unknown !== "withheld") thread.heard.add(record.tool);
+        const heard = ranOf(outcome) !== "no" && unknown !== "offer" && unknown !== "withheld";
+        if (heard && !thread.heard.includes(record.tool)) thread.heard = thread.heard.concat(record.tool);
         await finish?.(outcome);
       });
     if (this.#running.size > MOST_RUNNING)
@@ -159,38 +154,13 @@ export class Rerun {
   async #finish(call: string, outcome: OutcomeRecord | undefined): Promise<void> {
     const finish = this.#running.get(call);
     this.#running.delete(call);
+    // The tables that an old Map discards keep what they held until a full collection. A young one's do not.
+    if (++this.#finished % RENEWED_EVERY === 0) this.#running = new Map(this.#running);
     await finish?.(outcome);
   }
 
-  async #asHost(record: HostRecord): Promise<void> {
-    const { key, chat } = await this.#threadOf(record);
-    if (record.type === "mark") return chat.markUntrusted(record.source);
-    this.#threads.delete(key);
-    await chat.end();
-  }
-
-  async #reset(principal: string): Promise<void> {
-    await this.#boundary.reset(principal);
-    for (const thread of this.#threads.values()) if (thread.principal?.id === principal) thread.heard.clear();
-  }
-
-  /** Most conversations are never ended, so the longest idle ones are ended to bound memory. */
-  async #threadOf({ principal: who, conversation }: DecisionRecord | HostRecord): Promise<Thread> {
-    const principal = isObject(who) && typeof who.id === "string" && who.id ? { ...who, id: who.id } : undefined;
-    const key = JSON.stringify([principal?.id, conversation]);
-    let thread = this.#threads.get(key);
-    // A principal's other fields may differ from call to call, as when a token is renewed.
-    if (!thread || JSON.stringify(thread.principal) !== JSON.stringify(principal)) {
-      const chat = this.#boundary.conversation({ id: conversation, principal });
-      thread = { key, principal, chat, heard: thread?.heard ?? new Set() };
-    }
-    this.#threads.delete(key);
-    this.#threads.set(key, thread);
-    if (this.#threads.size <= MOST_CONVERSATIONS) return thread;
-    for (const [idle, { chat }] of [...this.#threads].slice(0, MOST_CONVERSATIONS / 10)) {
-      this.#threads.delete(idle);
-      await chat.end();
-    }
-    return thread;
+  #asHost(record: HostRecord): Promise<void> {
+    const { thread, chat } = this.#threads.of(record);
+    return record.type === "mark" ? chat.markUntrusted(record.source) : this.#threads.end(thread);
   }
 }

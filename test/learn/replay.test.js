@@ -3,7 +3,7 @@ import { createBoundary, defineTool, ToolError } from "../../src/index.ts";
 import { replay } from "../../src/learn/replay.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
 import { listServer, object, writePolicy } from "../policy/setup.js";
-import { STRING } from "./setup.js";
+import { STRING, times } from "./setup.js";
 
 const TRUSTED = { output: { trusted: true } };
 const ANN = { id: "chat", principal: { id: "ann" } };
@@ -168,6 +168,39 @@ test("a mark from before the log begins still counts", async () => {
   expect(await under({})).toEqual([]);
 });
 
+const time = "2025-01-31T09:00:00.000Z";
+const decided = (conversation, tool) => {
+  const call = `${conversation} ${tool}`;
+  return {
+    type: "decision",
+    time,
+    call,
+    conversation,
+    principal: { id: "ann" },
+    tool,
+    arguments: {},
+    verdict: "allowed",
+  };
+};
+const ended = ({ call }) => ({ type: "outcome", time, call, outcome: "ok" });
+const ran = (conversation, tool) => [decided(conversation, tool), ended(decided(conversation, tool))];
+const others = (from, to) => times(to - from, (index) => ran(`other ${from + index}`, "plain")).flat();
+
+test("a call's outcome counts however many other calls ended while it ran", async () => {
+  const slow = decided("chat", "read");
+  const records = [slow, ...others(0, 2_500), ended(slow), ...ran("chat", "write")];
+  const { changes } = await replay({ tools: toolsWith({}, act) }, records);
+  expect(changes).toMatchObject([{ tool: "write", after: "approval_required", count: 1 }]);
+});
+
+test("past 20,000 conversations, those that were idle longest lose their marks", async () => {
+  const marked = [...ran("busy", "read"), ...ran("idle", "read")];
+  const between = [...others(0, 10_000), ...ran("busy", "plain"), ...others(10_000, 20_000)];
+  const records = [...marked, ...between, ...ran("busy", "write"), ...ran("idle", "write")];
+  const { changes } = await replay({ tools: toolsWith({ plain: TRUSTED }, act) }, records);
+  expect(changes).toMatchObject([{ after: "approval_required", calls: [{ call: "busy write" }] }]);
+});
+
 test("an approver's answers are given again", async () => {
   const rules = { write: { needsApproval: true } };
   const approver = ({ args }) => args.id === "yes";
@@ -207,7 +240,6 @@ test.each([
   const yaml = `version: 1\nservers:\n  up: { ${listServer()}, output: { trusted: ${trusted} } }\ntools:\n  t: { from: up, effect: write }`;
   const tools = JSON.stringify([{ name: "t", inputSchema: object({}) }]);
   const options = await loadPolicy(writePolicy(yaml, { "tools.json": tools }));
-  const time = "2025-01-31T09:00:00.000Z";
   const records = ["up/resources/read", "t"].flatMap((tool) => [
     { type: "decision", time, call: tool, conversation: "c", tool, arguments: {}, verdict: "allowed" },
     { type: "outcome", time, call: tool, outcome: "ok" },
