@@ -54,6 +54,11 @@ export function placeholdersIn(value: Json, at: Path): Placeholder[] {
     : [];
 }
 
+/** The names of the secrets among some placeholders, each once. */
+export function secretsIn(placeholders: readonly Placeholder[]): string[] {
+  return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))];
+}
+
 export function valueFor({ source, name }: Placeholder, values: Values): Json | undefined {
   // A principal is copied as plain data when its conversation starts.
   return source === "principal"

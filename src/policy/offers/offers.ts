@@ -1,8 +1,9 @@
+import { secretsIn } from "../../actions/template.ts";
 import { cleaned } from "../../boundary/clean.ts";
 import { explain, Failure } from "../../boundary/failure.ts";
 import { makeTool, type ToolParts } from "../../boundary/make.ts";
 import type { Offer, OfferMethod } from "../../boundary/offer.ts";
-import { echo, notRun, type Refusal } from "../../boundary/rejection.ts";
+import { echo, notRun, notYet, type Refusal } from "../../boundary/rejection.ts";
 import { fenced } from "../../boundary/screen.ts";
 import type { RunContext, Tool } from "../../boundary/tool.ts";
 import { kindKeywords, kindSchema } from "../../kinds/kind.ts";
@@ -109,8 +110,7 @@ function offer(
   label: string = method,
 ): Offer {
   const name = `${server.name}/${label}`;
-  const down = (reason: string | undefined): Refusal =>
-    notRun("unavailable", name, "its server does not answer. Try again shortly.", reason);
+  const down = (reason: string | undefined): Refusal => notYet(name, "its server does not answer.", reason);
   return {
     name,
     method,
@@ -127,12 +127,12 @@ function offer(
 }
 
 function toolOf(
-  { rules: { output } }: RunningServer,
+  { rules: { output }, placeholders }: RunningServer,
   { input = {}, trusted = output?.trusted, ...parts }: Parts,
 ): Tool {
   const checked = compileArguments(normalize({ type: "object", ...input }), { keywords: kindKeywords });
   return makeTool(
-    { ...parts, ...checked, name: "offer", description: "", secrets: [], declared: {} },
+    { ...parts, ...checked, name: "offer", description: "", secrets: secretsIn(placeholders), declared: {} },
     { effect: "read", output: { trusted, maxBytes: output?.maxBytes } },
   );
 }

@@ -137,7 +137,7 @@ test("each URI goes to its own server, under that server's output rules", async 
   expect((await read(OPEN)).result.contents[0].text).toMatch(/^<untrusted-\w+ .*\nText of .*\n<\/untrusted-\w+>$/);
   expect((await read(CLOSED)).result.contents[0].text).toBe(`Text of ${CLOSED}`);
   expect((await read(`file:///${"a".repeat(200)}`)).error.data.error).toBe("output_blocked");
-  expect((await read("memo://a")).error).toMatchObject({ code: -32603, data: { error: "unavailable" } });
+  expect((await read("memo://a")).error).toMatchObject({ code: -32603, data: { error: "unavailable", retry: true } });
 });
 
 test("a model's call cannot name an offer, and a scoped conversation has none", async () => {
