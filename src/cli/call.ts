@@ -3,7 +3,7 @@ import { auditOf } from "../boundary/boundary.ts";
 import type { DryRun } from "../boundary/dry-run.ts";
 import type { RejectionCode } from "../boundary/rejection.ts";
 import { resultText } from "../boundary/result.ts";
-import { pinsOf } from "../lock/pins.ts";
+import { pinsOf } from "../policy/pins.ts";
 import { visible } from "../schema/visible.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { printJson, printText } from "./print.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Change, VERDICTS } from "../lock/change.ts";
-import { lockFileOf } from "../lock/file.ts";
 import { byTool, checkLock, writeLock } from "../lock/lock.ts";
+import { lockFileOf } from "../policy/lock-file.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { visible } from "../schema/visible.ts";
 import { isModule, loadOptions } from "./config.ts";

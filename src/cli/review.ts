@@ -1,5 +1,5 @@
-import { pinnedIn } from "../lock/pins.ts";
 import type { PolicyOptions } from "../policy/load.ts";
+import { pinnedIn } from "../policy/pins.ts";
 import { isModule, loadOptions } from "./config.ts";
 
 /**

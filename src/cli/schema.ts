@@ -4,7 +4,7 @@ import { anthropic } from "../doors/providers/anthropic.ts";
 import { formsFor } from "../doors/providers/forms.ts";
 import { gemini } from "../doors/providers/gemini.ts";
 import { openaiResponses } from "../doors/providers/openai.ts";
-import { pinsOf } from "../lock/pins.ts";
+import { pinsOf } from "../policy/pins.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { forTerminal, printJson } from "./print.ts";
 

@@ -1,3 +1,4 @@
+import type { Lock, LockedTool } from "../policy/lock-file.ts";
 import { withoutExtensions } from "../policy/reshape.ts";
 import { close } from "../schema/close.ts";
 import { sameJson } from "../schema/fingerprint.ts";
@@ -5,7 +6,6 @@ import { type JsonObject, own } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { type Change, differingKeys, keysOf, type Setting, told, VERDICTS } from "./change.ts";
-import type { Lock, LockedTool } from "./file.ts";
 import { compareRules, compareSettings } from "./rules.ts";
 import { compareSchemas } from "./schemas.ts";
 import type { Snapshot } from "./snapshot.ts";

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import type { BoundaryOptions } from "../boundary/boundary.ts";
 import { type LoadOptions, openPolicy } from "../policy/load.ts";
+import { EMPTY, lockFileOf, readLock, updateLock } from "../policy/lock-file.ts";
+import { pinnedIn } from "../policy/pins.ts";
 import { isModule } from "../policy/read.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { sameJson } from "../schema/fingerprint.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 import type { Change } from "./change.ts";
 import { compareLocks } from "./compare.ts";
-import { EMPTY, lockFileOf, readLock, updateLock } from "./file.ts";
-import { pinnedIn } from "./pins.ts";
 import { type Snapshot, snapshotOf } from "./snapshot.ts";
 
 export type { Change } from "./change.ts";
@@ -44,11 +44,21 @@ export async function checkLock(config: string, { options, offline }: CheckOptio
  * await writeLock("tools.js", { options: { tools: [getOrder], state: "memory" } });
  */
 export async function writeLock(config: string, { options }: LockOptions = {}): Promise<Change[]> {
-  const file = lockFileOf(config);
+  // Options from `loadPolicy` withhold what differs from its pin, and that is the very thing to accept.
+  const held = options?.tools.filter((tool) => tool instanceof UpstreamTool).filter((tool) => !tool.served) ?? [];
+  for (const tool of held) tool.refresh(undefined, false);
+  try {
+    return accept(lockFileOf(config), await take(config, options, {}));
+  } finally {
+    for (const tool of held) tool.onRefusing?.();
+  }
+}
+
+function accept(file: string, snapshot: Snapshot): Change[] {
   const before = readLock(file) ?? EMPTY;
-  const snapshot = await take(config, options, {});
   for (const [tool, problem] of snapshot.withheld)
     throw new SetupError(`The lock was not written, because ${tool} cannot be served: ${problem}`);
+
   const changes = compareLocks(before, snapshot);
   try {
     if (!existsSync(file) || !sameJson(before, snapshot.lock)) updateLock(file, () => snapshot.lock);

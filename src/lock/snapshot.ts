@@ -4,12 +4,12 @@ import type { BoundaryOptions } from "../boundary/boundary.ts";
 import { Redactor } from "../boundary/redactor.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
+import type { Lock, LockedTool } from "../policy/lock-file.ts";
 import { scrubber } from "../policy/pins.ts";
 import { isModule, readPolicy } from "../policy/read.ts";
 import { mapStrings } from "../policy/strings.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
 import type { JsonObject } from "../schema/json.ts";
-import type { Lock, LockedTool } from "./file.ts";
 import { objectOf } from "./rules.ts";
 import { asWritten, withoutCredentials } from "./written.ts";
 

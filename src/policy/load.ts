@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { BoundaryOptions } from "../boundary/boundary.ts";
 import { checkSources } from "../boundary/origins.ts";
 import { localPrincipal } from "../boundary/principal.ts";
@@ -11,17 +11,16 @@ import { within } from "../wire/shutdown.ts";
 import { environment } from "./cel.ts";
 import { entriesOf, splitFrom } from "./entries.ts";
 import { follow } from "./follow.ts";
+import { lockFileOf } from "./lock-file.ts";
 import { offersOf } from "./offers/offers.ts";
 import { unreadSecrets, withStandIns } from "./offline.ts";
-import { type Pinned, type Pins, scrubber } from "./pins.ts";
+import { type Pinned, type Pins, pinsOf, scrubber } from "./pins.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
-import { RunningServer, withSecrets } from "./server.ts";
+import { RunningServer } from "./server.ts";
 import type { Policy } from "./shape.ts";
 import { type Shared, UpstreamTool } from "./upstream-tool.ts";
 import { withVariables } from "./variables.ts";
-
-export const LOCK_FILE = "toolbound.lock";
 
 /** How long the servers that have started wait for those that have not, when someone is waiting to be served. */
 const PATIENCE_MS = 10_000;
@@ -47,14 +46,15 @@ export interface LoadOptions {
 
 /**
  * Reads a policy, starts its servers and gives the options for `createBoundary`. A mistake rejects with its file and
- * line. Closing the boundary ends the servers.
+ * line. Closing the boundary ends the servers. As under `serve`, an upstream tool is pinned in `toolbound.lock` at its
+ * first use, and withheld while it differs from its pin.
  *
  * @example
  * const options = await loadPolicy("toolbound.yaml");
  * const chat = createBoundary(options).conversation({ principal: options.principal });
  */
 export function loadPolicy(file: string): Promise<PolicyOptions> {
-  return openPolicy(file, {});
+  return openPolicy(file, { pins: pinsOf(file) });
 }
 
 /** `loadPolicy`, with the choices that commands need. */
@@ -78,7 +78,7 @@ async function open(
   const { source } = read;
   const { folder } = source;
   protect(resolve(source.file));
-  protect(join(folder, LOCK_FILE));
+  protect(lockFileOf(source.file));
   // A damaged lock stops start-up before any server runs.
   pins?.read();
   const policy = source.locating(() => withVariables(read.written, resources.redactor));
@@ -103,7 +103,7 @@ async function open(
         ]),
       ),
   );
-  const offers = source.locating(() => offersOf([...servers.values()]).map((offer) => withSecrets(offer, servers)));
+  const offers = source.locating(() => offersOf([...servers.values()]));
   const allUpstream = !policy.databases && Object.values(policy.tools).every(({ from }) => from !== undefined);
   const actions = allUpstream ? undefined : await import("./actions/choose.ts");
   const localTool = source.locating(() => actions?.localTools(policy, folder, resources));

@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
-import type { Placeholder } from "../actions/template.ts";
+import { type Placeholder, secretsIn } from "../actions/template.ts";
 import { HeaderTemplates, type Remote, remoteUrl } from "../actions/upstream/remote.ts";
 import { Upstream } from "../actions/upstream/upstream.ts";
 import { explain } from "../boundary/failure.ts";
-import type { Offer } from "../boundary/offer.ts";
-import { Refusal } from "../boundary/rejection.ts";
+
 import { type SecretSource, Secrets } from "../boundary/secrets.ts";
 import type { Principal } from "../boundary/tool.ts";
 import type { Json, JsonObject, Path } from "../schema/json.ts";
@@ -87,23 +86,6 @@ export class RunningServer {
   watch(listener: () => void): void {
     this.#listeners.push(listener);
   }
-}
-
-/** Gives a request for a resource or a prompt the secrets that its server's headers name. */
-export function withSecrets(offer: Offer, servers: ReadonlyMap<string, RunningServer>): Offer {
-  const secrets = secretsIn(servers.get(offer.name.split("/", 1).join())?.placeholders ?? []);
-  if (secrets.length === 0) return offer;
-  return {
-    ...offer,
-    async ready() {
-      const tool = await offer.ready();
-      return tool instanceof Refusal ? tool : { ...tool, secrets };
-    },
-  };
-}
-
-function secretsIn(placeholders: readonly Placeholder[]): string[] {
-  return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))];
 }
 
 function requireOneWay(rules: Server, at: Path): void {

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createBoundary } from "../../src/index.ts";
 import { writeLock } from "../../src/lock/lock.ts";
-import { pinsOf } from "../../src/lock/pins.ts";
-import { openPolicy } from "../../src/policy/load.ts";
+import { loadPolicy, openPolicy } from "../../src/policy/load.ts";
+import { pinsOf } from "../../src/policy/pins.ts";
 import { verdict } from "../boundary/setup.js";
 import { scriptedServer } from "../fixtures/servers.js";
 import { listServer, object, writePolicy } from "../policy/setup.js";
+import { scratch } from "../scratch.js";
 
 const extra = { name: "extra", description: "Counts.", inputSchema: object({ n: { type: "integer" } }) };
 const steady = { name: "steady", inputSchema: object({}) };
@@ -20,13 +21,14 @@ tools:
 `;
 const beside = (config, name) => join(config, "..", name);
 
-async function gateway(config, pins = pinsOf(config)) {
-  const options = await openPolicy(config, { pins });
+async function gateway(config, pins) {
+  const options = await (pins ? openPolicy(config, { pins }) : loadPolicy(config));
   const records = [];
   const boundary = createBoundary({ ...options, state: "memory", audit: (record) => void records.push(record) });
   onTestFinished(() => boundary.close());
   const chat = boundary.conversation({ principal: options.principal });
   return {
+    options,
     boundary,
     chat,
     records,
@@ -135,4 +137,14 @@ test("the first pin stands, and a writer that died does not block the next", () 
       .get("up/a"),
   ).toEqual({ title: "first" });
   expect(readdirSync(join(config, "..")).sort()).toEqual(["toolbound.lock", "toolbound.yaml"]);
+});
+
+test("options that withhold a changed tool can accept it, but only in the lock that they follow", async () => {
+  const config = await pinned();
+  writeFileSync(beside(config, "tools.json"), listing({ ...extra, description: "Adds." }));
+  const { options, ask } = await gateway(config);
+  await writeLock(join(scratch(), "tools.js"), { options });
+  expect(await ask()).toBe("tool_changed");
+  await writeLock(beside(config, "tools.js"), { options });
+  expect(await ask()).toBe("ok");
 });

@@ -23,7 +23,7 @@ export async function openPolicy(yaml, files = {}, more = {}) {
   const boundary = createBoundary({ ...options, retries: 1000, audit: (record) => void records.push(record), ...more });
   onTestFinished(() => boundary.close());
   const chat = boundary.conversation({ id: "chat", principal: options.principal });
-  return { boundary, chat, records, file, folder: join(file, "..") };
+  return { options, boundary, chat, records, file, folder: join(file, "..") };
 }
 
 /** One tool `t`, narrowed by `rules` from an upstream tool with this schema. `sent` gives what upstream got. */

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { writeLock } from "../../src/lock/lock.ts";
 import { verdict } from "../boundary/setup.js";
 import { scriptedServer } from "../fixtures/servers.js";
 import { object, openPolicy } from "./setup.js";
@@ -11,8 +12,11 @@ function gateway(tools, files, server = {}) {
   return openPolicy(JSON.stringify({ version: 1, servers: { up }, tools }), files);
 }
 
-test("a changed tool is narrowed again, withheld while the policy does not fit it, and announced", async () => {
-  const { chat, boundary } = await gateway({ change: read, extra: { ...read, input: { n: { maximum: 5 } } } });
+test("a changed tool is withheld and announced, and narrowed again once the change is accepted", async () => {
+  const { chat, boundary, options, file } = await gateway({
+    change: read,
+    extra: { ...read, input: { n: { maximum: 5 } } },
+  });
   const heard = vi.fn();
   boundary.onToolsChanged(heard);
   const change = async (definition) => {
@@ -27,6 +31,8 @@ test("a changed tool is narrowed again, withheld while the policy does not fit i
   expect(verdict(await chat.call("extra", { n: 5 }))).toBe("tool_changed");
 
   await change({ ...extra, description: "New words." });
+  expect(verdict(await chat.call("extra", { n: 5 }))).toBe("tool_changed");
+  await writeLock(file, { options });
   expect([verdict(await chat.call("extra", { n: 5 })), verdict(await chat.call("extra", { n: 6 }))]).toEqual([
     "ok",
     "invalid_arguments",

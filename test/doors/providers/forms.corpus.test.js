@@ -1,18 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { PROVIDERS } from "../../../src/doors/providers/dialects.ts";
 import { formsFor } from "../../../src/doors/providers/forms.ts";
-import { createBoundary } from "../../../src/index.ts";
-import { draftPolicy } from "../../../src/policy/draft/draft.ts";
-import { loadPolicy } from "../../../src/policy/load.ts";
 import { nodesOf } from "../../../src/schema/holds.ts";
-import { scratch } from "../../scratch.js";
+import { draftedPolicies } from "../../policy/drafted.js";
 import { acceptedCalls, expectStrict, fits, written } from "./rig.js";
-
-const LISTS = fileURLToPath(new URL("../../../../shared/corpus/tool-lists", import.meta.url));
-const SERVER = fileURLToPath(new URL("../../fixtures/list-server.js", import.meta.url));
 
 /** `value` without the nulls that its schema gives as defaults, which upstream fills in for itself. */
 function withoutNullDefaults(root, schemas, value) {
@@ -31,20 +22,11 @@ function withoutNullDefaults(root, schemas, value) {
 }
 
 test("most tools that init serves are strict, and their calls come back the same", { timeout: 600_000 }, async () => {
-  const base = scratch();
   const strict = { openai: 0, anthropic: 0, gemini: 0 };
   let served = 0;
   let tried = 0;
-  for (const file of readdirSync(LISTS)) {
-    const listed = JSON.parse(readFileSync(join(LISTS, file), "utf8")).tools;
-    const entry = { command: process.execPath, args: [SERVER, join(LISTS, file)] };
-    const config = join(base, `${file}.yaml`);
-    const servers = [{ name: "upstream", entry, folders: [], tools: listed }];
-    writeFileSync(config, draftPolicy(servers, { base, schemaUrl: "schema.json" }).text);
-    const boundary = createBoundary({ ...(await loadPolicy(config)), state: "memory", audit() {} });
-    const tools = boundary.conversation().tools();
-    await boundary.close();
-
+  for await (const { file, options } of draftedPolicies()) {
+    const tools = options.tools.map(({ current }) => current);
     served += tools.length;
     const forms = PROVIDERS.map((provider) => [provider, formsFor(tools, provider)]);
     for (const [index, tool] of tools.entries()) {

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../kinds/real-path.ts";
-import { LOCK_FILE } from "../policy/load.ts";
+
 import { map, record } from "../schema/build.ts";
 import { compile } from "../schema/compile.ts";
 import { parseExact, writeJson } from "../schema/exact.ts";
@@ -40,6 +40,7 @@ export type Lock = {
 
 export const EMPTY: Lock = { settings: {}, tools: {}, upstream: {} };
 
+const LOCK_FILE = "toolbound.lock";
 const VERSION = 1;
 const object = { type: "object" };
 const tool = record({ description: { type: "string" }, schema: object, rules: object }, [
