@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { type AuditOption, openLog } from "../audit/open.ts";
+import { type AuditOption, folderOptions, openLog } from "../audit/open.ts";
 import { protect } from "../kinds/path.ts";
 import { count, record, text, texts } from "../schema/build.ts";
 import { requireKnownKeys, requireShape } from "../schema/declared.ts";
 import { SetupError } from "../schema/setup-error.ts";
-import { folderOf, keptSecret, makeFolder } from "../store/folder.ts";
+import { folderOf, keptSecret, makeFolder, OWN_FOLDER } from "../store/folder.ts";
 import { openStore } from "../store/open.ts";
 import { Approvals } from "./approvals.ts";
 import { type Approver, askingThrough } from "./ask.ts";
@@ -105,9 +105,10 @@ export class Boundary {
     const log = openLog(audit);
     const folder = folderOf(state) && resolve(state);
     if (folder) makeFolder(folder);
-    for (const path of [folder, typeof audit === "object" && "folder" in audit ? audit.folder : audit]) {
-      if (typeof path === "string") protect(resolve(path));
-    }
+    const logFolder = folderOptions(audit)?.folder;
+    // A policy's log goes there even when its state is in memory or in Redis.
+    if (logFolder && basename(dirname(logFolder)) === OWN_FOLDER) makeFolder(dirname(logFolder));
+    for (const path of [folder, logFolder]) if (path) protect(path);
     let key = typeof audit === "object" ? audit.key : undefined;
     if (key) redactor.add(key, true);
     const store = openStore(state, now);

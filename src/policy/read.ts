@@ -4,7 +4,7 @@ import type { AuditOption } from "../audit/open.ts";
 import { mistakesIn } from "../schema/declared.ts";
 import { parseDuration } from "../schema/duration.ts";
 import { SetupError } from "../schema/setup-error.ts";
-import { folderOf } from "../store/folder.ts";
+import { folderOf, OWN_FOLDER } from "../store/folder.ts";
 import { POLICY_SCHEMA } from "./schema.ts";
 import type { AuditRules, Policy } from "./shape.ts";
 import { Source } from "./source.ts";
@@ -17,7 +17,6 @@ export interface PolicyFile {
 }
 
 const MOST_MISTAKES = 10;
-const STATE = ".toolbound";
 
 /** Whether `--config` names code, and not a policy. */
 export const isModule = (config: string): boolean => /\.[cm]?[jt]s$/.test(config);
@@ -42,10 +41,16 @@ export function readPolicy(file: string, text?: string): PolicyFile {
 /** Where a policy keeps its state and its log. It reads no variable that these do not name. */
 export function storageOf({ source, written }: PolicyFile): { state: string; audit: AuditOption } {
   return source.locating(() => {
-    const { state = STATE, audit = {} } = expandVariables({ state: written.state, audit: written.audit }, []);
+    const { state = OWN_FOLDER, audit = {} } = expandVariables({ state: written.state, audit: written.audit }, []);
     const { folder, stdout, key, keep }: AuditRules = typeof audit === "string" ? { folder: audit } : audit;
+    const stray = folder === undefined ? keep && "keep" : "folder";
+    if (stdout && stray)
+      throw new SetupError(`With stdout the log has no files, so ${stray} would do nothing. Remove one of them.`, [
+        "audit",
+        stray,
+      ]);
     const keepMs = keep === undefined ? undefined : parseDuration(keep, ["audit", "keep"]);
-    const log = resolve(source.folder, folder ?? join(folderOf(state) ?? STATE, "audit"));
+    const log = resolve(source.folder, folder ?? join(folderOf(state) ?? OWN_FOLDER, "audit"));
     return {
       state: folderOf(state) ? resolve(source.folder, state) : state,
       audit: stdout ? { stdout, key } : { folder: log, key, keepMs },

@@ -1,15 +1,20 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+
+/** Where a policy keeps its state and its log, unless it names another place. */
+export const OWN_FOLDER = ".toolbound";
 
 /** The folder that `state` names, if it names one. */
 export function folderOf(state: string): string | undefined {
   return state === "memory" || /^\s*[a-z][a-z+]+:\/\//i.test(state) ? undefined : state;
 }
 
-/** Makes the state folder: private to its owner, and ignored by git. */
+/** Makes the state folder: private to its owner, and ignored by git. One of another name may hold other things. */
 export function makeFolder(folder: string): void {
-  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+  const ours = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined || basename(folder) === OWN_FOLDER;
+  const ignore = join(folder, ".gitignore");
+  if (ours && !existsSync(ignore)) writeFileSync(ignore, "*\n");
 }
 
 /** A random secret kept in the state folder. Processes that race to make it all get the same one. */
