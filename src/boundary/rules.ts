@@ -1,4 +1,4 @@
-import { about, count, either, flag, list, map, record, text, texts } from "../schema/build.ts";
+import { about, count, duration, either, flag, list, map, record, text, texts } from "../schema/build.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { SCOPES_SCHEMA } from "./scopes.ts";
 
@@ -36,13 +36,13 @@ export interface DataRules {
   readonly examples?: readonly JsonObject[];
 }
 
-const per = text("The length of the sliding window, as in 1h.");
+const per = duration("The length of the sliding window", "1h");
 
 /** The JSON Schema of each of `DataRules`. */
 export const RULE_SCHEMAS = {
   effect: about("A write changes something, or can carry the model's text to a stranger.", { enum: ["read", "write"] }),
   scopes: about("The scopes that a principal needs to see and call the tool.", SCOPES_SCHEMA),
-  timeout: text("How long a call may take, as in 30s."),
+  timeout: duration("How long a call may take", "30s"),
   limits: list("Limits for each principal.", {
     anyOf: [
       record({ calls: count("The most calls."), per }, ["calls", "per"]),

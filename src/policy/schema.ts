@@ -4,7 +4,7 @@ import { RULE_SCHEMAS } from "../boundary/rules.ts";
 import { SECRET_SCHEMA } from "../boundary/secrets.ts";
 import { PRINCIPAL_SCHEMA } from "../boundary/serving.ts";
 import { KIND_OPTIONS } from "../kinds/kind.ts";
-import { about, flag, list, map, record, text, texts } from "../schema/build.ts";
+import { about, duration, flag, list, map, record, text, texts } from "../schema/build.ts";
 import { FORMATS } from "../schema/formats.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { DATABASE_SCHEMA, FILE_SCHEMA, SQL_SCHEMA } from "./actions/schemas.ts";
@@ -100,7 +100,7 @@ const audit = record({
   folder: text("Where the log goes."),
   stdout: about("Write the log to standard output, for a collector.", { const: true }),
   key: text("The key of the hash chain, as ${NAME}."),
-  keep: text("How long files of the log are kept, as in 90d."),
+  keep: duration("How long files of the log are kept", "90d"),
 });
 
 /** The JSON Schema of `toolbound.yaml`. It checks every policy, and is published for editors. */

@@ -4,6 +4,10 @@ import type { Json, JsonObject } from "./json.ts";
 
 export const about = (description: string, schema: JsonObject): JsonObject => ({ description, ...schema });
 export const text = (description: string): JsonObject => about(description, { type: "string", minLength: 1 });
+export const duration = (description: string, example: string): JsonObject => ({
+  ...text(`${description}, as in ${example}.`),
+  examples: [example],
+});
 export const flag = (description: string): JsonObject => about(description, { type: "boolean" });
 export const count = (description: string, minimum = 0): JsonObject => about(description, { type: "integer", minimum });
 export const list = (description: string, items: JsonObject): JsonObject =>

@@ -1,7 +1,8 @@
 import { type Check, compile } from "./compile.ts";
-import { formatPath } from "./field-path.ts";
+import { formatPath, ITEMS, VALUES } from "./field-path.ts";
 import type { Issue } from "./issue.ts";
-import type { JsonObject } from "./json.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
+import { Outline } from "./outline.ts";
 import { copyJson } from "./read.ts";
 import { SetupError } from "./setup-error.ts";
 import { didYouMean } from "./suggest.ts";
@@ -16,8 +17,18 @@ export function mistakesIn(declared: unknown, schema: JsonObject): Pick<Issue, "
   return (read.ok ? check(read.value) : [read.issue]).map(({ path, code, message, allowed }) => {
     const worded = code === "unknown_key" ? message.replace(/^[^;]*/, "is not a setting here") : message;
     if (worded.endsWith("?")) return { path, message: worded };
-    return { path, message: allowed ? `${worded}. Choose from ${allowed.join(", ")}.` : `${worded}.` };
+    if (allowed) return { path, message: `${worded}. Choose from ${allowed.join(", ")}.` };
+    const example = exampleAt(schema, path);
+    return { path, message: `${worded}${example === undefined ? "" : `, as in ${example}`}.` };
   });
+}
+
+function exampleAt(schema: JsonObject, path: Path): Json | undefined {
+  const place = path.reduce(
+    (outer: Outline | undefined, step) => outer?.child(typeof step === "number" ? ITEMS : step) ?? outer?.child(VALUES),
+    new Outline(schema),
+  );
+  return place?.nodes().flatMap(({ examples }) => examples ?? [])[0];
 }
 
 /** Stops start-up at the first mistake in options that came from code. */

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { createBoundary } from "../../src/index.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
 import { POLICY_SCHEMA } from "../../src/policy/schema.ts";
 import { verdict } from "../boundary/setup.js";
@@ -39,6 +42,10 @@ test.each([
   ["    input: { n: { kind: path, under: ./nowhere } }", /:8: .*nowhere/],
   ['    description: "${TOOLBOUND_UNSET}"', /:8: .*TOOLBOUND_UNSET is not set/],
   ["    timeout: 30 seconds", /:8: .*not a duration/],
+  ["    timeout: 30", /:8: tools.t.timeout: must be a string, as in 30s\./],
+  ["    limits: [{ calls: 3, per: 60 }]", /:8: .*per: must be a string, as in 1h\./],
+  ["audit: { stdout: true, keep: 90d }", /:8: audit.keep: .*stdout/],
+  ["audit: { stdout: true, folder: logs }", /:8: audit.folder: .*stdout/],
   ["  u: { from: upp/t, effect: read }", /:8: .*did you mean up\?/],
   ["  u: { from: up/unlistd, effect: read }", /:8: .*did you mean unlisted\?/],
   ["  u: { from: up/t }", /:8: tools.u.effect: is required/],
@@ -66,4 +73,13 @@ test("a server that cannot start takes no other down", async () => {
 test("the published schema is the one in use", async () => {
   const published = { $schema: "https://json-schema.org/draft/2020-12/schema", ...POLICY_SCHEMA };
   await expect(`${JSON.stringify(published, null, 2)}\n`).toMatchFileSnapshot("../../policy.schema.json");
+});
+
+test.each([
+  ["the state is in memory", "state: memory\n", {}],
+  ["the folder was there already", "", { ".toolbound/audit/old.jsonl": "" }],
+])("git ignores .toolbound when %s", async (_, top, more) => {
+  const file = writePolicy(`version: 1\ntools: {}\n${top}`, more);
+  await createBoundary(await loadPolicy(file)).close();
+  expect(readFileSync(join(file, "../.toolbound/.gitignore"), "utf8")).toBe("*\n");
 });
