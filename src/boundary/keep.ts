@@ -67,9 +67,11 @@ export function keptSchema(outline: Outline | undefined, paths: readonly FieldPa
 
 /** Stops start-up when a schema for results has no such field. Below a part that it leaves open, anything may be. */
 export function requireDescribed(outline: Outline, path: FieldPath, at: Path, missing: string): void {
-  const [step, ...rest] = path;
-  if (step === undefined) return;
-  const mayHold = outline.types().includes(step === ITEMS ? "array" : "object");
-  if (mayHold && !outline.child(step) && (typeof step !== "string" || outline.keys().length === 0)) return;
-  requireDescribed(outline.find([step], at, missing), rest, at, missing);
+  let place = outline;
+  for (const step of path) {
+    const mayHold = place.types().includes(step === ITEMS ? "array" : "object");
+    const child = place.child(step);
+    if (mayHold && !child && (typeof step !== "string" || place.keys().length === 0)) return;
+    place = child ?? outline.find(path, at, missing);
+  }
 }

@@ -79,12 +79,17 @@ export function originKey(source: string, value: string): string {
   return hash("sha256", `${source}\0${value}`, "base64url").slice(0, 22);
 }
 
-/** The strings, numbers and booleans in a value, as text. */
-export function leavesOf(value: unknown): string[] {
+type Scalar = string | number | boolean;
+
+function scalarsOf(value: unknown): Scalar[] {
   if (value instanceof ExactNumber) return [value.digits];
   if (value === null || value === undefined) return [];
-  return typeof value === "object" ? Object.values(value).flatMap(leavesOf) : [String(value)];
+  if (typeof value === "object") return Object.values(value).flatMap(scalarsOf);
+  return [typeof value === "number" || typeof value === "boolean" ? value : String(value)];
 }
+
+/** The strings, numbers and booleans in a value, as text. */
+export const leavesOf = (value: unknown): string[] => scalarsOf(value).map(String);
 
 /** The origins that a result establishes. A value that the call itself supplied proves nothing by coming back. */
 export function originsIn(data: unknown, sources: readonly Source[], args: JsonObject): string[] {
@@ -101,9 +106,9 @@ export function originsIn(data: unknown, sources: readonly Source[], args: JsonO
 }
 
 /** What a call must show an origin for under one rule. */
-export function chosenIn(args: JsonObject, { field, declared }: OriginRule): string[] {
+export function chosenIn(args: JsonObject, { field, declared }: OriginRule): Scalar[] {
   const values = valuesAt(args, field);
-  return [...new Set([...leavesOf(values), ...keysOf(values).filter((key) => !declared.has(key))])];
+  return [...new Set([...scalarsOf(values), ...keysOf(values).filter((key) => !declared.has(key))])];
 }
 
 function keysOf(value: unknown): string[] {

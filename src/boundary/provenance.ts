@@ -37,7 +37,7 @@ async function withoutOrigin(
   // With no value to vouch for, nothing shows that the person meant this call.
   if (values.length === 0)
     return `the call has no ${rules.map(({ field }) => formatPath(field)).join(" or ")} whose origin could be shown`;
-  const keys = values.map(({ rule, value }) => rule.sources.map(({ text }) => originKey(text, value)));
+  const keys = values.map(({ rule, value }) => rule.sources.map(({ text }) => originKey(text, String(value))));
   const all = keys.flat();
   const recalled = await chat.marks.store.recall(chat.place, all);
   const known = new Set(all.filter((_, index) => recalled[index]));
@@ -51,7 +51,9 @@ async function withoutOrigin(
     const from = sources.map(({ text, tool, path }) =>
       text === USER ? "what the person typed" : `${formatPath(path)} in a result of ${tool}`,
     );
-    return `${formatPath(field)}${hidden ? "" : ` ${JSON.stringify(echo(chat.core.redactor.redact(value)))}`} did not come from ${from.join(" or ")}`;
+    const safe = echo(chat.core.redactor.redact(String(value)));
+    const shown = typeof value === "string" ? JSON.stringify(safe) : safe;
+    return `${formatPath(field)}${hidden ? "" : ` ${shown}`} did not come from ${from.join(" or ")}`;
   });
   return named.join("; ") + (strangers.length > MOST_NAMED ? `; nor did ${strangers.length - MOST_NAMED} more` : "");
 }
