@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { messageOf } from "../schema/setup-error.ts";
 import { Refusal } from "./rejection.ts";
 import type { Tool } from "./tool.ts";
 
@@ -34,7 +35,7 @@ export class ToolError extends Failure {
 /** Everything known about an error, for the log alone. */
 export function explain(error: unknown, depth = 0): string {
   if (!(error instanceof Error)) return textOf(error);
-  const message = textOf(error.message);
+  const message = textOf(messageOf(error));
   return error.cause === undefined || depth > 4 ? message : `${message} (${explain(error.cause, depth + 1)})`;
 }
 

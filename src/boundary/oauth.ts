@@ -94,7 +94,7 @@ function whyNoToken(error: unknown): string {
   if ("error" in error && typeof error.error === "string") return error.error;
   if ("status" in error && error.status === 401) return "it does not accept this clientId and clientSecret";
   if (error.cause instanceof Response) return `it answered with status ${error.cause.status}, and not as OAuth does`;
-  return error instanceof TypeError && error.cause instanceof Error ? error.cause.message : error.message;
+  return error instanceof TypeError && error.cause instanceof Error ? messageOf(error.cause) : error.message;
 }
 
 async function requestToken(

@@ -14,6 +14,9 @@ export class SetupError extends Error {
 
 /** The text of anything thrown. */
 export function messageOf(error: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (error instanceof AggregateError && error.message === "")
+    return error.errors.flatMap((each) => (each instanceof Error ? each.message : [])).join("; ");
   return error instanceof Error ? error.message : String(error);
 }
 

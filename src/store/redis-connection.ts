@@ -69,17 +69,13 @@ export class RedisConnection {
 
   async #vet(): Promise<void> {
     await this.#connected;
-    const fault = await this.send(["INFO"]).then((info) => faultIn(String(info)), reasonOf);
+    const fault = await this.send(["INFO"]).then((info) => faultIn(String(info)), messageOf);
     this.established = true;
     if (fault === undefined) return;
     this.end(new Error(fault));
     throw this.ended;
   }
 }
-
-/** A host with several addresses fails with one error for each, and no message of its own. */
-export const reasonOf = (error: unknown): string =>
-  messageOf(error instanceof AggregateError ? error.errors[0] : error);
 
 function faultIn(info: string): string | undefined {
   const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S*)`, "m").exec(info)?.[1];

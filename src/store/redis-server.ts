@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import { messageOf } from "../schema/setup-error.ts";
 import { type Address, addressOf } from "./redis-address.ts";
-import { type Driver, RedisConnection, reasonOf } from "./redis-connection.ts";
+import { type Driver, RedisConnection } from "./redis-connection.ts";
 
 /**
  * A call meets at most two failures in a row, and must answer within two seconds. The wait is counted in ticks, so
@@ -30,7 +31,7 @@ export class RedisServer {
     } catch (error) {
       const { name, password } = this.#address;
       // A server that does not know a command repeats its arguments, so the error is not kept as a cause.
-      const why = reasonOf(error).replace(/,? with args beginning with.*|\.$/s, "");
+      const why = messageOf(error).replace(/,? with args beginning with.*|\.$/s, "");
       throw new Error(`Redis at ${name} cannot be used: ${password ? why.replaceAll(password, "[password]") : why}.`);
     } finally {
       this.#running.delete(running);
@@ -73,7 +74,7 @@ export class RedisServer {
     this.#digests.set(script, digest);
     return connection.send(["EVALSHA", digest, "0", input]).catch((error) => {
       // This one error proves that nothing ran.
-      if (reasonOf(error).startsWith("NOSCRIPT")) return connection.send(["EVAL", script, "0", input]);
+      if (messageOf(error).startsWith("NOSCRIPT")) return connection.send(["EVAL", script, "0", input]);
       throw error;
     });
   }

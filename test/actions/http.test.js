@@ -1,8 +1,11 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileHttp } from "../../src/actions/http/http.ts";
 import { Templates } from "../../src/actions/template.ts";
+import { explain } from "../../src/boundary/failure.ts";
 import { writeJson } from "../../src/schema/exact.ts";
 import { open, tool } from "../boundary/setup.js";
 import { KEY, local, serve } from "./local.js";
@@ -187,4 +190,23 @@ test("a name that leads to loopback needs allow, on the first request and after 
     says("denied", /after a redirect, .*not public/),
   );
   expect(inner.seen).toHaveLength(1);
+});
+
+test("JSON whose type is named twice is still JSON", async () => {
+  const { origin } = await serve(answering(200, { "content-type": ["application/json", "application/json"] }, "[1]"));
+  expect(await (await local({ http: { url: origin } })).call()).toEqual([1]);
+});
+
+test("the log says why each of a host's addresses failed", async () => {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  const twice = async () => [
+    { address: "127.0.0.1", family: 4 },
+    { address: "::ffff:127.0.0.1", family: 6 },
+  ];
+  const run = compileHttp({ url: `http://localhost:${port}` }, new Templates({ type: "object" }, []), twice);
+  const failure = await run({}, { signal: new AbortController().signal }).catch((error) => error);
+  expect(explain(failure)).toMatch(/ECONNREFUSED 127\.0\.0\.1:\d+; connect E\w+ ::ffff:127/);
 });

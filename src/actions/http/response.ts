@@ -16,9 +16,13 @@ const UNPACKERS = new Map<string, () => Transform & Zlib>([
 
 export const isJsonType = (type: string): boolean => /^[\w.-]+\/([\w.+-]+\+)?json\s*(;|$)/i.test(type);
 
+/** undici gives a list for a header that came twice, as when a proxy adds its own. The last counts, as in a browser. */
+export const contentType = ({ headers }: Dispatcher.ResponseData): string =>
+  [headers["content-type"]].flat().at(-1) ?? "";
+
 /** JSON as a value with its exact digits, and any other text as text. */
 export async function readResponse(response: Dispatcher.ResponseData, maxBytes: number): Promise<unknown> {
-  const { statusCode: status, headers } = response;
+  const { statusCode: status } = response;
   if (status >= 300) {
     const quoted = startOf(await readBody(response, QUOTED_BYTES).catch(() => Buffer.alloc(0)), QUOTED_BYTES).trim();
     const answer = `${status} ${STATUS_CODES[status] ?? ""}`.trim();
@@ -32,7 +36,7 @@ export async function readResponse(response: Dispatcher.ResponseData, maxBytes: 
   const bytes = await readBody(response, maxBytes);
   if (bytes.length > maxBytes)
     throw new Failure("output_blocked", "yes", `the response is larger than ${maxBytes} bytes. Ask for less.`);
-  const type = String(headers["content-type"] ?? "");
+  const type = contentType(response);
   const text = new TextDecoder(/;\s*charset="?([\w:.-]+)/i.exec(type)?.[1]).decode(bytes);
   if (text.includes("\0")) throw new Failure("output_blocked", "yes", "the response is not text.");
   if (text === "" || !isJsonType(type)) return text;
