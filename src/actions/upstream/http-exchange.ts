@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type JSONRPCMessage, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Dispatcher } from "undici";
 import type { JsonObject } from "../../schema/json.ts";
+import { contentType } from "../http/response.ts";
 import { TooLarge } from "./connection.ts";
 import { bytesOf, USUAL_HEADERS } from "./http-agent.ts";
 import { type Position, readEvents, readText } from "./http-body.ts";
@@ -17,6 +19,12 @@ export interface Session {
   id?: string | undefined;
   /** Only in the era that agrees on one with `initialize`. */
   version?: string | undefined;
+}
+
+/** The session and the headers that a message travels under. */
+export interface Route {
+  readonly session: Session;
+  readonly headers: Record<string, string>;
 }
 
 export interface Listener {
@@ -61,10 +69,12 @@ export class Exchange {
     return this.#run(() => this.#sdk.send(message as JSONRPCMessage, { onRequestStreamEnd }));
   }
 
-  /** Reads a session's own stream, and resolves when that ends. */
-  listen(): Promise<void> {
+  /** Reads a session's own stream, and resolves when that has ended and the server's `retry` has passed. */
+  async listen(): Promise<void> {
     this.#listening = true;
-    return this.#run(() => this.#sdk.resumeStream("").then(() => this.#settle()));
+    await this.#run(() => this.#sdk.resumeStream("").then(() => this.#settle()));
+    const { retryMs } = this.#position;
+    if (retryMs) await sleep(Math.min(retryMs, LATEST_RESUME_MS), undefined, { ref: false });
   }
 
   endSession(): Promise<void> {
@@ -102,7 +112,7 @@ export class Exchange {
       })
       .catch(cutOff);
     const { statusCode: status } = response;
-    const { location, "mcp-session-id": sessionId, "content-type": type = "" } = response.headers;
+    const { location, "mcp-session-id": sessionId } = response.headers;
     const opening = this.#sent.method === "initialize" || this.#sent.method === "server/discover";
     if (status >= 300 && status < 400 && typeof location === "string" && URL.canParse(location, url.href)) {
       await response.body.dump();
@@ -117,7 +127,7 @@ export class Exchange {
     }
     if (opening) this.#session.url = url;
     if (this.#sent.method === "initialize" && typeof sessionId === "string") this.#session.id = sessionId;
-    return this.#read(response, String(type).split(";", 1).join().trim().toLowerCase());
+    return this.#read(response, contentType(response).split(";", 1).join().trim().toLowerCase());
   }
 
   async #read(response: Dispatcher.ResponseData, type: string): Promise<Response> {

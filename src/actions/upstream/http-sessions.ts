@@ -1,13 +1,13 @@
 import type { Dispatcher } from "undici";
-import { Recent } from "../../boundary/recent.ts";
 import { isObject, type JsonObject } from "../../schema/json.ts";
 import { within } from "../../wire/shutdown.ts";
 import { parseMessage } from "./connection.ts";
-import { Exchange, type Session } from "./http-exchange.ts";
+import { Exchange, type Route, type Session } from "./http-exchange.ts";
 import { Unanswered } from "./transport.ts";
 
 const MOST_SESSIONS = 4096;
-const OPEN_MS = 30_000;
+const ANSWER_MS = 30_000;
+const ENDED_AT_ONCE = 32;
 const INITIALIZED = { jsonrpc: "2.0", method: "notifications/initialized" };
 
 /** The version in an answer to `initialize`. */
@@ -16,48 +16,93 @@ export function agreedVersion(text: string): string | undefined {
   return isObject(result) && typeof result.protocolVersion === "string" ? result.protocolVersion : undefined;
 }
 
+interface Held {
+  readonly session: Session;
+  readonly opened: Promise<void>;
+  /** Those of its latest call: a server lets only the session's owner end it. */
+  headers: Route["headers"];
+  calls: number;
+}
+
 /** A session for each principal, since a server may keep state in one, or tie it to the token that opened it. */
 export class Sessions {
   readonly #agent: Dispatcher;
   readonly #hello: JsonObject;
-  readonly #open = new Recent<Promise<Session>>(MOST_SESSIONS);
+  readonly #most: number;
+  /** By owner, the least recently used first. */
+  readonly #current = new Map<string, Held>();
+  /** Also those that were given up, and still have calls in flight. */
+  readonly #unended = new Set<Held>();
 
   /** `hello` is the `initialize` that opened the server. */
-  constructor(agent: Dispatcher, hello: JsonObject) {
+  constructor(agent: Dispatcher, hello: JsonObject, most = MOST_SESSIONS) {
     this.#agent = agent;
     this.#hello = hello;
+    this.#most = most;
   }
 
-  of(owner: string, url: URL, headers: Record<string, string>): Promise<Session> {
-    const known = this.#open.get(owner);
-    if (known) return known;
-    const opening = this.#initialize({ url }, headers).catch((cause: unknown) => {
-      this.forget(owner);
-      throw new Unanswered(cause instanceof Unanswered ? cause.message : "did not open a session", "no", { cause });
-    });
-    this.#open.set(owner, opening);
-    return opening;
+  /** Runs `call` in the owner's session. One that is lost, or has to make room, is ended after its last call. */
+  async lend(owner: string, url: URL, headers: Route["headers"], call: (route: Route) => Promise<void>): Promise<void> {
+    const held = this.#current.get(owner) ?? this.#open({ url }, headers);
+    this.#current.delete(owner);
+    this.#current.set(owner, held);
+    held.headers = headers;
+    held.calls++;
+    let usable = false;
+    try {
+      await held.opened;
+      usable = true;
+      await call({ session: held.session, headers });
+    } catch (error) {
+      const lost = !usable || (error instanceof Unanswered && error.lost);
+      // A late failure must not cost the owner the session that has replaced this one.
+      if (lost && this.#current.get(owner) === held) this.#current.delete(owner);
+      throw error;
+    } finally {
+      if (--held.calls === 0 && this.#current.get(owner) !== held) this.#end(held);
+    }
   }
 
-  forget(owner: string): void {
-    this.#open.delete(owner);
-  }
-
-  async #initialize(session: Session, headers: Record<string, string>): Promise<Session> {
-    const post = async (message: JsonObject): Promise<void> => {
-      const exchange = new Exchange(this.#agent, session, headers, {
-        onMessage(text) {
-          session.version ??= agreedVersion(text);
-        },
-        waiting: () => session.version === undefined,
-      });
-      const posted = exchange.post(message);
-      if (await within(OPEN_MS, posted)) return posted;
-      exchange.abandon();
-      throw new Error(`it gave no answer within ${OPEN_MS / 1000} s`);
+  /** Ends them all, a few at a time, so that thousands of sessions need no thousands of connections. */
+  async close(): Promise<void> {
+    const left = this.#unended.values();
+    const endEach = async (): Promise<void> => {
+      for (const held of left) await this.#end(held);
     };
-    await post(this.#hello);
-    await post(INITIALIZED);
-    return session;
+    await Promise.all(Array.from({ length: ENDED_AT_ONCE }, endEach));
+  }
+
+  #open(session: Session, headers: Route["headers"]): Held {
+    for (const [owner, oldest] of this.#current) {
+      if (this.#current.size < this.#most) break;
+      this.#current.delete(owner);
+      if (oldest.calls === 0) this.#end(oldest);
+    }
+    const opened = this.#send({ session, headers }, (exchange) => exchange.post(this.#hello))
+      .then(() => this.#send({ session, headers }, (exchange) => exchange.post(INITIALIZED)))
+      .catch((cause: unknown) => {
+        throw new Unanswered(cause instanceof Unanswered ? cause.message : "did not open a session", "no", { cause });
+      });
+    const held = { session, opened, headers, calls: 0 };
+    this.#unended.add(held);
+    return held;
+  }
+
+  /** A server that refuses, as for a token that has expired since, is left to drop the session by itself. */
+  async #end(held: Held): Promise<void> {
+    if (this.#unended.delete(held)) await this.#send(held, (exchange) => exchange.endSession()).catch(() => {});
+  }
+
+  async #send({ session, headers }: Route, send: (exchange: Exchange) => Promise<void>): Promise<void> {
+    const exchange = new Exchange(this.#agent, session, headers, {
+      onMessage(text) {
+        session.version ??= agreedVersion(text);
+      },
+      waiting: () => session.version === undefined,
+    });
+    const sent = send(exchange);
+    if (await within(ANSWER_MS, sent)) return sent;
+    exchange.abandon();
+    throw new Error(`it gave no answer within ${ANSWER_MS / 1000} s`);
   }
 }

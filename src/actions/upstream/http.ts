@@ -4,19 +4,13 @@ import { cut } from "../../schema/visible.ts";
 import { RpcError } from "../../wire/protocol.ts";
 import { within } from "../../wire/shutdown.ts";
 import { openAgent } from "./http-agent.ts";
-import { Exchange, type Listener, type Session } from "./http-exchange.ts";
+import { Exchange, type Listener, type Route, type Session } from "./http-exchange.ts";
 import { type Mirrored, mirroredIn, paramHeaders } from "./http-params.ts";
 import { agreedVersion, Sessions } from "./http-sessions.ts";
 import type { Remote } from "./remote.ts";
 import { type Caller, type Transport, type TransportEvents, Unanswered } from "./transport.ts";
 
 const GRACE_MS = 1000;
-
-/** The session and the headers that a message travels under. */
-interface Route {
-  readonly session: Session;
-  readonly headers: Record<string, string>;
-}
 
 /** Whether the same request might succeed later. */
 const mayPass = ({ status = 500 }: Unanswered): boolean => status >= 500 || [401, 408, 409, 429].includes(status);
@@ -36,7 +30,7 @@ export class HttpTransport implements Transport {
   #turn: Promise<unknown> = Promise.resolve();
   #calls = 0;
   #listened = false;
-  #lost = false;
+  #lost: Unanswered | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(remote: Remote, events: TransportEvents) {
@@ -67,7 +61,7 @@ export class HttpTransport implements Transport {
   async listen(): Promise<boolean> {
     try {
       await this.#ahead(async (opened) => {
-        const route = await this.#route(undefined);
+        const route = await this.#route();
         const onOpen = (): void => {
           this.#listened = true;
           opened();
@@ -101,9 +95,9 @@ export class HttpTransport implements Transport {
   }
 
   async #end(): Promise<void> {
-    if (this.#session.id !== undefined && !this.#lost) {
-      const ending = this.#route(undefined).then((route) => this.#exchange(route).endSession());
-      await within(GRACE_MS, ending);
+    if (this.#session.id !== undefined && !this.#lost?.unreachable) {
+      const ending = this.#route().then((route) => this.#exchange(route).endSession());
+      await within(GRACE_MS, Promise.allSettled([ending, this.#sessions?.close()]));
     }
     this.#events.onEnd("has been closed");
     for (const { exchange } of this.#requests.values()) exchange.abandon();
@@ -127,10 +121,8 @@ export class HttpTransport implements Transport {
   async #request(id: number, message: JsonObject, caller: Caller | undefined, onOpen?: () => void): Promise<void> {
     const { method, params } = message;
     const waiting = (): boolean => this.#events.isWaiting(id);
-    if (caller) this.#calls++;
-    try {
-      if (!caller && !onOpen) await this.#turn;
-      const route = await this.#route(caller);
+    const owner = caller && this.#ownerOf(caller);
+    const post = async (route: Route): Promise<void> => {
       if (!waiting()) return;
       if (method === "initialize") this.#sessions = new Sessions(this.#agent, message);
       const mirrored = method === "tools/call" && isObject(params) && this.#mirrored.get(params.name);
@@ -138,8 +130,15 @@ export class HttpTransport implements Transport {
       const exchange = this.#exchange({ ...route, headers }, { onOpen, waiting }, method === "initialize");
       this.#requests.set(id, { exchange, route });
       await exchange.post(message);
+    };
+    if (caller) this.#calls++;
+    try {
+      if (!caller && !onOpen) await this.#turn;
+      const route = await this.#route(caller);
+      await (owner === undefined ? post(route) : this.#sessions?.lend(owner, route.session.url, route.headers, post));
     } catch (error) {
-      if (caller && error instanceof Unanswered && error.lost) this.#lose(error, this.#ownerOf(caller));
+      if (caller && error instanceof Unanswered && (owner === undefined ? error.lost : error.unreachable))
+        this.#lose(error);
       this.#events.onFailed(id, error instanceof Error ? error : new Error(String(error)));
     } finally {
       this.#requests.delete(id);
@@ -150,15 +149,12 @@ export class HttpTransport implements Transport {
   /** Sends what has no answer. If it is lost, the next request meets the same trouble and reports it. */
   async #tell(message: JsonObject, route: Route | undefined): Promise<void> {
     try {
-      await this.#exchange(route ?? (await this.#route(undefined))).post(message);
+      await this.#exchange(route ?? (await this.#route())).post(message);
     } catch {}
   }
 
-  async #route(caller: Caller | undefined): Promise<Route> {
-    const headers = await this.#remote.headers(caller);
-    const owner = caller && this.#ownerOf(caller);
-    const session = owner === undefined ? undefined : await this.#sessions?.of(owner, this.#session.url, headers);
-    return { session: session ?? this.#session, headers };
+  async #route(caller?: Caller): Promise<Route> {
+    return { session: this.#session, headers: await this.#remote.headers(caller) };
   }
 
   #ownerOf({ principal }: Caller): string | undefined {
@@ -176,13 +172,10 @@ export class HttpTransport implements Transport {
   }
 
   /** The next call opens the server anew. Calls in flight are left to finish. */
-  #lose(error: Unanswered, owner?: string): void {
-    if (owner !== undefined && !error.unreachable) {
-      this.#sessions?.forget(owner);
-    } else if (!this.#lost) {
-      this.#lost = true;
-      this.#events.onLost(explain(error), !error.unreachable);
-      if (this.#calls === 0) this.close();
-    }
+  #lose(error: Unanswered): void {
+    if (this.#lost) return;
+    this.#lost = error;
+    this.#events.onLost(explain(error), !error.unreachable);
+    if (this.#calls === 0) this.close();
   }
 }

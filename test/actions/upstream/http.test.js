@@ -116,6 +116,15 @@ describe.each([
     expect(writeJson((await call("echo")).structuredContent)).toBe(exact);
   });
 
+  test("may name its type twice", async () => {
+    const { site, say } = await open(modernServer);
+    const twice = { "content-type": Array(2).fill(type["content-type"]) };
+    site.onCall(({ id }, response) =>
+      response.writeHead(200, twice).end(frame(answer(id, JSON.stringify(said("hi"))))),
+    );
+    expect(await say("echo")).toBe("hi");
+  });
+
   test("is measured after decompression, and fails alone", async () => {
     const { site, upstream, call, say } = await open(modernServer);
     site.onCall(({ id, params }, response) =>
@@ -163,6 +172,16 @@ describe("a legacy session", () => {
     expect(await say("polled")).toBe("resumed");
     expect(site.sent("tools/call").length).toBe(1);
     expect(site.requests.some(({ headers }) => headers["last-event-id"])).toBe(true);
+  });
+
+  test("waits for as long as the server says before it opens its stream again", async () => {
+    const site = await legacyServer();
+    const times = [];
+    site.before = ({ verb }, response) =>
+      verb === "GET" && times.push(performance.now()) === 1 && response.writeHead(200, STREAM).end("retry: 900\n\n");
+    await started(publicRemote(site.url));
+    await soon(() => expect(times).toHaveLength(2));
+    expect(times[1] - times[0]).toBeGreaterThan(900);
   });
 
   test.each([404, 405])("whose server answers GET with %i is asked once, and works", async (status) => {
