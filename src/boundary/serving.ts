@@ -1,5 +1,5 @@
 import { about, count, either, list, map, record, text, texts } from "../schema/build.ts";
-import { SCOPES_SCHEMA } from "./scopes.ts";
+import { type Implications, SCOPES_SCHEMA } from "./scopes.ts";
 import type { Principal } from "./tool.ts";
 
 // What a policy says to the MCP doors. The boundary only carries it to them.
@@ -17,6 +17,8 @@ export interface OAuthRules {
   readonly claims?: Readonly<Record<string, string>> | undefined;
   /** The scopes that every request needs. */
   readonly scopes?: readonly string[] | undefined;
+  /** For each broad scope, the narrower ones that it grants too. */
+  readonly implies?: Implications | undefined;
   /** The URL by which clients know the gateway. The default is `audience`, if that is a URL. */
   readonly resource?: string | undefined;
   /** The issuer's keys. The default is the place that its metadata names. */
@@ -75,6 +77,7 @@ const oauth = record(
     audience: text("The audience that a token must have."),
     claims: map("For each field of the principal, the claim that fills it.", text("A claim's name.")),
     scopes: about("The scopes that every request needs.", SCOPES_SCHEMA),
+    implies: map("For each broad scope, the narrower ones that it grants too.", SCOPES_SCHEMA),
     resource: text("The URL by which clients know the gateway. The default is the audience, if that is a URL."),
     jwksUrl: text("The issuer's keys. The default is the place that its metadata names."),
   },

@@ -9,18 +9,23 @@ import {
   type JWTVerifyResult,
   jwtVerify,
 } from "jose";
-import { allowInsecureRequests, discoveryRequest, processDiscoveryResponse } from "oauth4webapi";
+import { explain } from "../../boundary/failure.ts";
 import { secureUrl } from "../../boundary/oauth.ts";
+import { withImplied } from "../../boundary/scopes.ts";
 import type { OAuthRules } from "../../boundary/serving.ts";
 import type { Principal } from "../../boundary/tool.ts";
 import { own } from "../../schema/json.ts";
-import { messageOf } from "../../schema/setup-error.ts";
+import { keysUrlOf } from "./discovery.ts";
 import { busy } from "./listener.ts";
 
 const ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519".split(" ");
 const REQUEST_MS = 5000;
 /** The least time between two requests to the issuer that a stranger's tokens can cause. */
 const PAUSE_MS = 1000;
+/** How far the issuer's clock may be ahead of ours. */
+const SKEW_S = 5;
+/** Many issuers give an access token no type of its own. Any other type, such as `logout+jwt`, has another use. */
+const ACCESS_TYPE = /^(application\/)?(at\+jwt|jwt|jose|jws)$/i;
 /** These describe one token or one sign-in, not whoever holds it. */
 const UNSTABLE = new Set(
   "iss aud exp nbf iat jti sid nonce auth_time at_hash c_hash s_hash session_state scope scp aio rh uti".split(" "),
@@ -41,17 +46,21 @@ export class BadToken extends Error {
 
 /** Checks a token's signature, issuer, audience and time, and gives its principal. */
 export function verifying(rules: OAuthRules): (token: string) => Promise<{ principal: Principal; expires: number }> {
-  const { issuer, audience, claims } = rules;
+  const { issuer, audience } = rules;
   const keys = keysOf(rules);
   return async (token) => {
-    const options = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp"] };
-    const { payload } = await verifyByAny(token, keys, options).catch((error: unknown) => {
+    const options = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp"], clockTolerance: SKEW_S };
+    const { payload, protectedHeader } = await verifyByAny(token, keys, options).catch((error: unknown) => {
       if (!(error instanceof errors.JOSEError)) throw error;
       const why = "claim" in error ? own(WRONG_CLAIM, String(error.claim)) : undefined;
       throw new BadToken(why ?? "is not a JWT that the issuer signed");
     });
+    // jose's tolerance covers both ends of a token's life, and only the start needs it.
+    const expires = (payload.exp ?? 0) * 1000;
+    if (expires <= Date.now()) throw new BadToken("has expired");
+    if (!ACCESS_TYPE.test(String(protectedHeader.typ ?? "jwt"))) throw new BadToken("is not an access token");
     if ("cnf" in payload) throw new BadToken("is bound to a key, and only bearer tokens are taken");
-    return { principal: principalOf(payload, claims), expires: (payload.exp ?? 0) * 1000 };
+    return { principal: principalOf(payload, rules), expires };
   };
 }
 
@@ -72,7 +81,7 @@ async function verifyByAny(token: string, keys: JWTVerifyGetKey, options: JWTVer
   }
 }
 
-function principalOf(payload: JWTPayload, claims: OAuthRules["claims"]): Principal {
+function principalOf(payload: JWTPayload, { claims, implies }: OAuthRules): Principal {
   const idClaim = claims?.id ?? "sub";
   const id = own(payload, idClaim);
   if (typeof id !== "string" || id === "" || !id.isWellFormed())
@@ -89,16 +98,19 @@ function principalOf(payload: JWTPayload, claims: OAuthRules["claims"]): Princip
   return {
     ...Object.fromEntries(exact),
     id,
-    scopes: scopes.flatMap((scope) => (typeof scope === "string" && scope) || []),
+    scopes: withImplied(
+      scopes.flatMap((scope) => (typeof scope === "string" && scope) || []),
+      implies,
+    ),
   };
 }
 
 /** The issuer's keys, found at first use so that the gateway can start while the issuer is down. */
 function keysOf({ issuer, jwksUrl }: OAuthRules): JWTVerifyGetKey {
-  const issuerUrl = secureUrl(issuer, ["auth", "oauth", "issuer"]);
+  secureUrl(issuer, ["auth", "oauth", "issuer"]);
   const given = jwksUrl === undefined ? undefined : secureUrl(jwksUrl, ["auth", "oauth", "jwksUrl"]);
   const find = async (): Promise<JWTVerifyGetKey> =>
-    createRemoteJWKSet(given ?? (await discover(issuerUrl)), {
+    createRemoteJWKSet(given ?? (await keysUrlOf(issuer, REQUEST_MS)), {
       timeoutDuration: REQUEST_MS,
       cooldownDuration: PAUSE_MS,
       [customFetch]: pausingFetch(),
@@ -113,7 +125,7 @@ function keysOf({ issuer, jwksUrl }: OAuthRules): JWTVerifyGetKey {
       return await (await found)(header, token);
     } catch (error) {
       if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error;
-      const cause = `the keys of ${issuer} could not be read: ${messageOf(error)}`;
+      const cause = `the keys of ${issuer} could not be read: ${explain(error)}`;
       throw Object.assign(busy("The token cannot be checked now."), { cause });
     }
   };
@@ -127,13 +139,4 @@ function pausingFetch(): FetchImplementation {
     askedAt = Date.now();
     return fetch(url, options);
   };
-}
-
-async function discover(issuer: URL): Promise<URL> {
-  const ask = async (algorithm: "oauth2" | "oidc") => {
-    const options = { algorithm, signal: AbortSignal.timeout(REQUEST_MS), [allowInsecureRequests]: true };
-    return processDiscoveryResponse(issuer, await discoveryRequest(issuer, options));
-  };
-  const { jwks_uri = "" } = await ask("oidc").catch(() => ask("oauth2"));
-  return secureUrl(jwks_uri, ["jwks_uri"]);
 }

@@ -57,7 +57,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** Listens for a site. `/health` is answered here, to anyone and with nothing. */
+/** Listens for a site. `/health` is answered here, with nothing, to anyone but a foreign web page. */
 export async function listen(options: ListenOptions, site: Site): Promise<Listener> {
   const { port, host = "127.0.0.1", loopbackOnly } = options;
   const cannot = (error: unknown): never => {
@@ -71,10 +71,12 @@ export async function listen(options: ListenOptions, site: Site): Promise<Listen
   const admit = admitting(options, address);
   const server = createServer(TIMEOUTS, async (request, response) => {
     if (!server.listening) response.setHeader("connection", "close");
-    if (pathOf(request) === "/health") return void response.writeHead(server.listening ? 200 : 503).end();
+    const probe = pathOf(request) === "/health";
     try {
-      admit(request);
-      await site.handle(request, response);
+      // A load balancer's probe may name any Host.
+      if (!probe || request.headers.origin !== undefined) admit(request);
+      if (probe) response.writeHead(server.listening ? 200 : 503).end();
+      else await site.handle(request, response);
     } catch (error) {
       site.refuse(response, error);
     }

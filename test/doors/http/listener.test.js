@@ -46,6 +46,12 @@ test("listens on loopback, where /health needs no token and tells nothing", asyn
   });
 });
 
+test("/health takes any Host, but no foreign Origin", async () => {
+  const { post } = await site([]);
+  const status = async (headers) => (await post(undefined, headers, { method: "GET", path: "/health" })).status;
+  expect([await status({ host: "pod.invalid" }), await status({ origin: "https://page.invalid" })]).toEqual([200, 403]);
+});
+
 test.each([
   [{ auth: "none", host: "0.0.0.0" }, "auth: none is for loopback only"],
   [{ auth: "none", host: "::" }, "auth: none is for loopback only"],

@@ -1,58 +1,9 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Client, ClientCredentialsProvider, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
-import Provider from "oidc-provider";
+import { decodeJwt, decodeProtectedHeader, exportJWK, SignJWT, UnsecuredJWT } from "jose";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { calling, site, tool } from "./site.js";
-
-const AUDIENCE = "https://mcp.example.com/mcp";
-const newKey = async () => (await generateKeyPair("RS256", { extractable: true })).privateKey;
-const [KEY, OTHER_KEY] = [await newKey(), await newKey()];
-const bearer = (token) => ({ authorization: `Bearer ${token}` });
-
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return { server, url: `http://127.0.0.1:${server.address().port}` };
-}
-
-/** A real authorization server, whose clients are ann and bob. While `down`, it answers 500. */
-async function authority({ seconds = 600, claims = { customer_id: 7 } } = {}) {
-  const { server, url: issuer } = await listen();
-  const client = {
-    client_secret: "secret",
-    grant_types: ["client_credentials"],
-    redirect_uris: [],
-    response_types: [],
-  };
-  const getResourceServerInfo = (_context, audience) => ({
-    audience: audience.startsWith("http://127.0.0.1") ? "gateway" : audience,
-    scope: "read admin",
-    accessTokenFormat: "jwt",
-  });
-  const provider = new Provider(issuer, {
-    clients: ["ann", "bob"].map((client_id) => ({ ...client, client_id })),
-    jwks: { keys: [await exportJWK(KEY)] },
-    features: { clientCredentials: { enabled: true }, resourceIndicators: { getResourceServerInfo } },
-    extraTokenClaims: () => claims,
-    ttl: { ClientCredentials: seconds },
-  });
-  async function token({ name = "ann", scope = "read", resource = AUDIENCE } = {}) {
-    const body = new URLSearchParams({ grant_type: "client_credentials", scope, resource });
-    const headers = { authorization: `Basic ${btoa(`${name}:secret`)}` };
-    return (await (await fetch(`${issuer}/token`, { method: "POST", body, headers })).json()).access_token;
-  }
-  const made = { issuer, token, down: false };
-  const serve = provider.callback();
-  server.on("request", (request, response) => (made.down ? response.writeHead(500).end() : serve(request, response)));
-  return made;
-}
-
-const guarded = ({ issuer }, rules, tools = [tool("who"), tool("admin", { scopes: ["admin"] })], more = {}) =>
-  site(tools, { auth: { oauth: { issuer, audience: AUDIENCE, ...rules } } }, more);
+import { AUDIENCE, authority, bearer, guarded, KEY, listen, newKey, OTHER_KEY } from "./authority.js";
+import { calling, tool } from "./site.js";
 
 const resigned = (token, change, key = KEY, header = {}) =>
   new SignJWT({ ...decodeJwt(token), ...change })
@@ -74,6 +25,8 @@ test.each([
   ["with no expiry", (good) => resigned(good, { exp: undefined }), "no expiry"],
   ["that is not valid yet", (good) => resigned(good, { nbf: 2 ** 32 }), "not valid yet"],
   ["with no subject", (good) => resigned(good, { sub: undefined }), "has no sub"],
+  ["that expired a second ago", (good) => resigned(good, { exp: Date.now() / 1000 - 1 }), "has expired"],
+  ["of another type", (good) => resigned(good, {}, KEY, { typ: "logout+jwt" }), "not an access token"],
   ["bound to a key", (good) => resigned(good, { cnf: { jkt: "a" } }), "bound to a key"],
 ])("refuses a token %s", async (_name, make, words) => {
   const issuer = await authority();
@@ -139,6 +92,31 @@ test("says where its metadata is, and which scopes are lacking", async () => {
     authorization_servers: [issuer.issuer],
     scopes_supported: ["read"],
   });
+});
+
+test("takes a new token from an issuer whose clock is a little ahead", async () => {
+  const issuer = await authority();
+  const { call } = await guarded(issuer);
+  const token = await resigned(await issuer.token(), { nbf: Math.floor(Date.now() / 1000) + 4 }, KEY, { typ: "JWT" });
+  expect((await call("who", bearer(token))).id).toBe("ann");
+});
+
+test.each([
+  ["admin", { admin: ["write"], write: ["read", "admin"] }, ["all", "edit", "view"]],
+  ["write", { admin: ["write"], write: ["read"] }, ["edit", "view"]],
+  ["read", { admin: ["write"], write: ["read"] }, ["view"]],
+  ["read write:* constructor", {}, ["view"]],
+  ["admin", undefined, undefined],
+])("the scope %s, with implies %j, reaches %j", async (scope, implies, reached) => {
+  const issuer = await authority();
+  const needs = Object.entries({ all: "admin", edit: "write", view: "read" });
+  const tools = needs.map(([name, needed]) => tool(name, { scopes: [needed] }));
+  const { post } = await guarded(issuer, { scopes: ["read"], implies }, tools);
+  const token = bearer(await resigned(await issuer.token(), { scope }));
+  const { result } = await post({ id: 1, method: "tools/list" }, token);
+  expect(result?.tools.map(({ name }) => name)).toEqual(reached);
+  for (const [name] of needs)
+    expect((await post(calling(name), token)).status).toBe(reached?.includes(name) ? 200 : 403);
 });
 
 test("lets the official client find the issuer and sign in", async () => {
