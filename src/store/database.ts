@@ -12,6 +12,7 @@ const CONTENDED = [5, 15];
 
 export interface Schema {
   readonly version: number;
+  /** Each is created as `state.NAME`. */
   readonly tables: string;
 }
 
@@ -47,7 +48,7 @@ export class Database {
   async close(): Promise<void> {
     await this.#lastWrite;
     this.#closed = true;
-    this.#sql?.connection.close();
+    this.#sql?.close();
     this.#sql = undefined;
   }
 
@@ -58,7 +59,7 @@ export class Database {
         this.#driver ??= import("libsql");
         const { default: Connection } = await this.#driver;
         if (this.#closed) throw new Error("it is closed");
-        this.#sql ??= this.#prepare(new Sql(new Connection(this.#create())));
+        this.#sql ??= this.#prepare(new Sql(new Connection(":memory:"), this.#create()));
         return work(this.#sql);
       } catch (cause) {
         const contended =
@@ -87,7 +88,7 @@ export class Database {
   #prepare(sql: Sql): Sql {
     const { version, tables } = this.#schema;
     const isReady = (): boolean => {
-      const [found = 0] = sql.row<[number]>("select user_version from pragma_user_version") ?? [];
+      const [found = 0] = sql.row<[number]>("pragma state.user_version") ?? [];
       if (found <= version) return found === version;
       throw new Error(
         `a newer toolbound wrote it (schema ${found}; this one reads ${version}). Upgrade toolbound, or name another state folder`,
@@ -95,14 +96,16 @@ export class Database {
     };
     try {
       const ready = isReady();
-      sql.connection.exec("pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on");
+      sql.connection.exec(
+        "pragma state.journal_mode = wal; pragma state.synchronous = normal; pragma foreign_keys = on",
+      );
       if (ready) return sql;
       sql.transaction("immediate", () => {
-        if (!isReady()) sql.connection.exec(`${tables}; pragma user_version = ${version}`);
+        if (!isReady()) sql.connection.exec(`${tables}; pragma state.user_version = ${version}`);
       });
       return sql;
     } catch (error) {
-      sql.connection.close();
+      sql.close();
       throw error;
     }
   }

@@ -18,8 +18,20 @@ export class Sql {
   readonly connection: Libsql.Database;
   readonly #statements = new Map<string, Libsql.Statement>();
 
-  constructor(connection: Libsql.Database) {
+  /** `connection` is to an empty database in memory, and gets the file as `state`. */
+  constructor(connection: Libsql.Database, file: string) {
     this.connection = connection;
+    connection.prepare("attach ? as state").run([file]);
+  }
+
+  /** The driver closes a connection only once its statements are collected. An attached file can be let go at once. */
+  close(): void {
+    try {
+      this.connection.exec("detach state");
+    } catch {
+      // A statement that met a lock still counts as running, and then the file is left to the collector.
+    }
+    this.connection.close();
   }
 
   row<Row extends Value[]>(query: string, ...parameters: Parameter[]): Row | undefined {

@@ -4,15 +4,15 @@ import { BOUNDS } from "./store.ts";
 
 /** `upto` is the running total of a key, so a window's sum is a difference of two rows, however many lie between. */
 export const LEDGER_TABLES = `
-  create table spends (key text not null, upto integer not null, amount integer not null, expires integer not null);
-  create index spends_by_key on spends (key, upto);
-  create index spends_by_expiry on spends (expires);
-  create table approvals (
+  create table state.spends (key text not null, upto integer not null, amount integer not null, expires integer not null);
+  create index state.spends_by_key on spends (key, upto);
+  create index state.spends_by_expiry on spends (expires);
+  create table state.approvals (
     call text not null unique, id text not null unique, principal text not null,
     granted integer, created integer not null, expires integer not null, body text not null
   );
-  create index approvals_by_principal on approvals (principal, granted, expires);
-  create table doubts (call text primary key, expires integer not null) without rowid`;
+  create index state.approvals_by_principal on approvals (principal, granted, expires);
+  create table state.doubts (call text primary key, expires integer not null) without rowid`;
 
 /** The ledger as the open transaction of `sql` sees it. */
 export function sqliteLedger(sql: Sql, now: number): Ledger {

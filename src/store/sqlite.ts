@@ -11,15 +11,15 @@ const SWEEP_MS = 60_000;
 const SCHEMA = {
   version: 1,
   tables: `${LEDGER_TABLES};
-    create table places (
+    create table state.places (
       id integer primary key, principal text not null, conversation text not null, expires integer not null,
       unique (principal, conversation)
     );
-    create index places_by_expiry on places (expires);
-    create table origins (
+    create index state.places_by_expiry on places (expires);
+    create table state.origins (
       place integer not null references places on delete cascade, origin text not null, unique (place, origin)
     );
-    create index origins_by_age on origins (place)`,
+    create index state.origins_by_age on origins (place)`,
 };
 
 const AT_PLACE = "principal = ? and conversation = ?";

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Connection from "libsql";
@@ -33,6 +33,19 @@ test.skipIf(process.platform === "win32")("keeps its files from other users", as
   const folder = scratch();
   await (await using(openStore(folder))).ask("c", "q");
   for (const name of ["state.db", "state.db-wal"]) expect(statSync(join(folder, name)).mode & 0o777).toBe(0o600);
+});
+
+test("lets go of its files as it closes, and leaves all its state in one", async () => {
+  const folder = scratch();
+  const { store, ask } = await using(openStore(folder));
+  await ask("c", "q");
+  const files = () =>
+    readdirSync(folder)
+      .filter((name) => name.startsWith("state.db"))
+      .sort();
+  expect(files()).toEqual(["state.db", "state.db-shm", "state.db-wal"]);
+  await store.close();
+  expect(files()).toEqual(["state.db"]);
 });
 
 test("is not opened by a call that needs nothing of it", async () => {
