@@ -1,8 +1,10 @@
 import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { protect } from "../../kinds/path.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { Database } from "./database.ts";
 import { Pool } from "./pool.ts";
+import { postgresAddress } from "./postgres-url.ts";
 import type { Session } from "./session.ts";
 
 export type { SqlValue } from "./bind.ts";
@@ -19,25 +21,24 @@ export interface DatabaseOptions extends Session {
 }
 
 /**
- * A SQLite file or a PostgreSQL server. Nothing connects until the first statement.
+ * A SQLite file or a PostgreSQL server. Nothing connects until the first statement. Relative paths start at `base`.
  *
  * @example
  * const shop = openDatabase({ file: "./shop.db" });
  * const rows = await shop.read({ signal })`select id from orders where status = ${status}`;
  * await shop.close();
  */
-export function openDatabase({ file, url, pool = 10, role, settings }: DatabaseOptions): Database {
+export function openDatabase({ file, url, pool = 10, role, settings }: DatabaseOptions, base = "."): Database {
   if (!Number.isInteger(pool) || pool < 1) throw new SetupError("pool must be a whole number, 1 or more.", ["pool"]);
   if (file !== undefined && url === undefined) {
-    const path = sqliteFile(file);
+    const path = sqliteFile(resolve(base, file));
     const connect = async () => (await import("./sqlite.ts")).connectSqlite(path);
     return new Database("sqlite", new Pool(pool, connect), { role, settings });
   }
   if (url === undefined || file !== undefined)
     throw new SetupError("A database takes either url, for PostgreSQL, or file, for SQLite.");
-  if (!/^postgres(ql)?:\/\//.test(url))
-    throw new SetupError("url must begin with postgres://. For SQLite, use file.", ["url"]);
-  const connect = async () => (await import("./postgres.ts")).connectPostgres(url);
+  const address = postgresAddress(url, base);
+  const connect = async () => (await import("./postgres.ts")).connectPostgres(address);
   return new Database("postgres", new Pool(pool, connect), { role, settings });
 }
 

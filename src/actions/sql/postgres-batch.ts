@@ -22,6 +22,8 @@ export class RowTooLarge extends Error {}
  * so the statement never runs without its role and settings.
  */
 export class Batch implements pg.Submittable {
+  /** The driver sets this for a URL with `query_timeout`, and keeps its timer until it is called. */
+  callback: (() => void) | undefined;
   readonly #job: Job;
   readonly #plans: Plans | undefined;
   readonly #resolve: (answer: Answer) => void;
@@ -102,10 +104,12 @@ export class Batch implements pg.Submittable {
   handlePortalSuspended(): void {}
 
   handleError(error: unknown): void {
+    this.callback?.();
     this.#reject(error);
   }
 
   handleReadyForQuery(): void {
+    this.callback?.();
     const count = /^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/.exec(this.#lastTag)?.[1];
     this.#resolve({ rows: this.#rows?.list, changed: count === undefined ? null : Number(count) });
   }

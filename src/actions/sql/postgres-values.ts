@@ -4,9 +4,18 @@ import { float, integer } from "./rows.ts";
 
 type Decode = (text: string) => unknown;
 
-const [BYTEA, TEXT_ARRAY]: [number, number] = [17, 1009];
-const parseBytes: (text: string) => Buffer = pg.types.getTypeParser(BYTEA);
-const parseArray: Decode = pg.types.getTypeParser(TEXT_ARRAY);
+// Not the driver's parsers for these types: they are global, and our host may have replaced them for its own queries.
+// The published types of `arrayParser` do not match what it is.
+const arrays = pg.types.arrayParser as unknown as { create(text: string): { parse(): unknown } };
+const parseArray: Decode = (text) => arrays.create(text).parse();
+
+/** In either form that `bytea_output` can choose. */
+function parseBytes(text: string): Buffer {
+  if (text.startsWith("\\x")) return Buffer.from(text.slice(2), "hex");
+  const byte = (_escape: string, octal?: string): string =>
+    octal ? String.fromCharCode(Number.parseInt(octal, 8)) : "\\";
+  return Buffer.from(text.replace(/\\(?:([0-7]{3})|\\)/g, byte), "latin1");
+}
 
 const asText: Decode = (text) => text;
 
@@ -16,9 +25,9 @@ const TYPES: [decode: Decode, scalars: number[], arrays: number[]][] = [
   [integer, [20, 21, 23, 26], [1016, 1005, 1007, 1028]],
   [float, [700, 701], [1021, 1022]],
   [parseExact, [114, 3802], [199, 3807]],
-  [(text) => parseBytes(text).toString("base64"), [BYTEA], [1001]],
+  [(text) => parseBytes(text).toString("base64"), [17], [1001]],
   // Arrays of name, text, char, varchar, inet, timestamp, date, time, timestamptz, interval, numeric, timetz and uuid.
-  [asText, [], [1003, TEXT_ARRAY, 1014, 1015, 1041, 1115, 1182, 1183, 1185, 1187, 1231, 1270, 2951]],
+  [asText, [], [1003, 1009, 1014, 1015, 1041, 1115, 1182, 1183, 1185, 1187, 1231, 1270, 2951]],
 ];
 
 function items(value: unknown, decode: Decode): unknown {

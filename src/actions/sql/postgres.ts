@@ -4,16 +4,17 @@ import { within } from "../../wire/shutdown.ts";
 import { type Answer, type Connection, failed, type Job, lost, lostAtCommit, unreachable } from "./connection.ts";
 import { Batch, RowTooLarge } from "./postgres-batch.ts";
 import { Plans } from "./postgres-plans.ts";
+import type { PostgresAddress } from "./postgres-url.ts";
 
 const CONNECT_MS = 10_000;
 const [NO_SUCH_PLAN, COLUMNS_CHANGED] = ["26000", "0A000"];
 const CANCEL_CODE = 80877102;
 const [CANCEL_TRIES, CANCEL_WAIT_MS] = [8, 250];
 
-export async function connectPostgres(url: string): Promise<Connection> {
+export async function connectPostgres(address: PostgresAddress): Promise<Connection> {
   try {
     const client = new pg.Client({
-      connectionString: url,
+      ...address,
       connectionTimeoutMillis: CONNECT_MS,
       fallback_application_name: "toolbound",
       keepAlive: true,

@@ -40,10 +40,10 @@ function run(
   if (columns.length === 0) statement.run(parameters);
   else {
     let unreadable: unknown;
+    // The driver fetches a hundred rows at a time, however few are wanted.
+    const query = withTextInHex(text, names, write ? undefined : maxRows + 1);
     try {
-      for (const cells of database.prepare(withTextInHex(text, names)).raw().iterate(parameters) as Iterable<
-        unknown[]
-      >) {
+      for (const cells of database.prepare(query).raw().iterate(parameters) as Iterable<unknown[]>) {
         try {
           if (!unreadable) rows.add(cells, read);
         } catch (error) {

@@ -3,10 +3,13 @@ import { TextDecoder } from "node:util";
 
 const TOKEN = /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$\x80-\uffff]+|[(),]/g;
 
-/** A statement with the same rows, whose text values are in hex. `names` are its columns, and it has no comments. */
-export function withTextInHex(statement: string, names: readonly string[]): string {
+/**
+ * A statement with the same rows, whose text values are in hex. `names` are its columns, and it has no comments.
+ * A query gives at most `most` rows.
+ */
+export function withTextInHex(statement: string, names: readonly string[], most?: number): string {
   const [change, ...items] = splitAtReturning(statement);
-  if (items.length === 0) return inHex(statement, names.length);
+  if (items.length === 0) return inHex(statement, names.length, most);
   // A change cannot be a subquery, but each item that it returns can.
   const stars = items.filter((item) => item === "*").length;
   const width = (names.length - items.length) / stars + 1;
@@ -33,11 +36,11 @@ export function hexReader(encoding: string): (hex: string, column: string) => st
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 /** The offset keeps SQLite from merging the two queries, which would compute each value twice. */
-function inHex(query: string, width: number): string {
+function inHex(query: string, width: number, most = -1): string {
   const columns = Array.from({ length: width }, (_, index) => `c${index}`);
   const cells = columns.map((column) => `iif(typeof(${column}) = 'text', hex(${column}), ${column})`);
   const rows = '"toolbound rows"';
-  return `with ${rows}(${columns}) as (${query}) select ${cells} from (select * from ${rows} limit -1 offset 0)`;
+  return `with ${rows}(${columns}) as (${query}) select ${cells} from (select * from ${rows} limit ${most} offset 0)`;
 }
 
 /** The statement up to `returning`, and then each item after that word. */

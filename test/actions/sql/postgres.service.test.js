@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { explain } from "../../../src/boundary/failure.ts";
 import { writeJson } from "../../../src/schema/exact.ts";
 import { testEitherDatabase } from "./either.js";
@@ -138,4 +139,24 @@ test("a server that cannot be reached is unavailable", async () => {
     ran: "no",
     message: "the database cannot be reached.",
   });
+});
+
+test.each(["hex", "escape"])("bytes arrive intact with bytea_output %s", async (bytea_output) => {
+  const db = opened({ url: process.env.TOOLBOUND_TEST_POSTGRES, settings: { bytea_output } });
+  const bytes = Buffer.from([...Buffer.from("\\x41\\101"), ...Array(256).keys()]);
+  const base64 = bytes.toString("base64");
+  expect(await db.read()`select ${bytes}::bytea as one, array[${bytes}::bytea] as list`).toEqual([
+    { one: base64, list: [base64] },
+  ]);
+});
+
+test("a URL's query_timeout leaves no timer behind", async () => {
+  const db = opened({ url: `${process.env.TOOLBOUND_TEST_POSTGRES}?query_timeout=600000` });
+  await db.read()`select 1`;
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  await db.read()`select 1`;
+  await failureOf(db.read()`select 1 / 0`);
+  await setImmediate();
+  expect(vi.getTimerCount()).toBe(0);
 });

@@ -86,6 +86,13 @@ test("an error after the first rows fails the read", async () => {
   expect(explain(failure)).toContain("malformed JSON");
 });
 
+test("a read computes no row beyond the one that shows it was cut", async () => {
+  const db = open(MANY);
+  const read = (maxRows) => db.read({ maxRows })`select json(iif(i = 4, 'broken', i)) as i from t`;
+  expect(await read(2)).toEqual([{ i: "1" }, { i: "2" }, { truncated: expect.stringContaining("row cap") }]);
+  expect(explain(await failureOf(read(4)))).toContain("malformed JSON");
+});
+
 test("a file is never created", async () => {
   const missing = join(scratch(), "missing.db");
   expect(() => openDatabase({ file: missing })).toThrow("There is no SQLite file");
