@@ -1,6 +1,7 @@
 import { kindKeywords } from "../kinds/kind.ts";
-import { freeOperations } from "../kinds/operations.ts";
+import { type FreeOperation, freeOperations } from "../kinds/operations.ts";
 import { compileArguments } from "../schema/arguments.ts";
+import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import type { Tool } from "./tool.ts";
@@ -12,18 +13,38 @@ export interface InputOptions {
   readonly refine?: Tool["check"] | undefined;
 }
 
+export interface Input extends Pick<Tool, "schema" | "check"> {
+  /** Only under `pastStops`: what would have stopped start-up. */
+  readonly stops?: readonly FreeOperation[];
+}
+
+/** On the global object, since a module under review may import another copy of toolbound. */
+const REVIEWING = Symbol.for("toolbound.reviewing");
+const STOPPED: Issue = {
+  path: [],
+  code: "not_allowed",
+  message: "cannot be taken: this tool was built only for review",
+};
+
+/** While `load` runs, a tool with a free operation is built all the same, so that a review sees each. It takes no call. */
+export function pastStops<T>(load: () => Promise<T>): Promise<T> {
+  Reflect.set(globalThis, REVIEWING, true);
+  return load().finally(() => Reflect.deleteProperty(globalThis, REVIEWING));
+}
+
+export const stopsOf = ({ stops = [] }: Input): readonly FreeOperation[] => stops;
+
 /** Turns a normalised schema into a tool's closed schema and its check, unless it leaves an operation free. */
-export function compileInput(
-  normalized: JsonObject,
-  { refine, ...options }: InputOptions,
-): Pick<Tool, "schema" | "check"> {
+export function compileInput(normalized: JsonObject, { refine, ...options }: InputOptions): Input {
   if (normalized.type !== undefined && ![normalized.type].flat().includes("object")) {
     throw new SetupError("A tool's arguments are an object. Wrap this schema in one, under a name.", ["input"]);
   }
-  const free = freeOperations(normalized);
-  if (free[0]) throw new SetupError(free.map(({ message }) => message).join("\n"), ["input", free[0].field]);
+  const stops = freeOperations(normalized);
+  if (stops[0] && !Reflect.has(globalThis, REVIEWING))
+    throw new SetupError(stops.map(({ message }) => message).join("\n"), ["input", stops[0].field]);
 
   const { schema, check } = compileArguments(normalized, { ...options, keywords: kindKeywords });
+  if (stops[0]) return { schema, stops, check: () => [STOPPED] };
   return {
     schema,
     check(args) {

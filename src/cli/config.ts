@@ -6,20 +6,25 @@ import { auditOf, type Boundary, type BoundaryOptions, createBoundary } from "..
 import { localPrincipal } from "../boundary/principal.ts";
 import { type LoadOptions, openPolicy, type PolicyOptions } from "../policy/load.ts";
 import { isModule, readPolicy, storageOf } from "../policy/read.ts";
+import type { Policy } from "../policy/shape.ts";
 import { expandVariables } from "../policy/variables.ts";
 import { SetupError } from "../schema/setup-error.ts";
 
 export { isModule };
 
-async function loadModule(config: string): Promise<PolicyOptions> {
+/** The exports of a module that `--config` names. */
+export function importConfig(config: string): Promise<{ default?: BoundaryOptions; lint?: Policy["lint"] }> {
   if (!existsSync(config)) throw new SetupError(`${config} does not exist. Correct the path after --config.`);
   // What the module logs would spoil a report's JSON, or MCP.
   Object.assign(console, new console.Console(process.stderr));
-  const exported: { default?: BoundaryOptions } = await import(pathToFileURL(resolve(config)).href).catch((error) => {
+  return import(pathToFileURL(resolve(config)).href).catch((error) => {
     if (error?.code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
     throw new SetupError(`This Node cannot load ${config}. Use Node 22.18 or later, or name the compiled JavaScript.`);
   });
-  const options = await exported.default;
+}
+
+async function loadModule(config: string): Promise<PolicyOptions> {
+  const options = await (await importConfig(config)).default;
   if (!options || !Array.isArray(options.tools)) {
     throw new SetupError(`The default export of ${config} must be options for createBoundary, with tools and state.`);
   }

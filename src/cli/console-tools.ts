@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { pastStops, stopsOf } from "../boundary/input.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
 import type { Remark, ToolsView, ToolView } from "../console/api.ts";
 import { advertise } from "../doors/advertise.ts";
-import { moduleDeclarations, policyDeclarations } from "../lint/declared.ts";
+
 import { type Finding, review, subjectsOf } from "../lint/lint.ts";
-import { stoppedAt } from "../lint/stopped.ts";
+
 import { type Change, changesByTool } from "../lock/lock.ts";
 import { snapshotOf } from "../lock/snapshot.ts";
 import type { PolicyOptions } from "../policy/load.ts";
@@ -15,11 +14,12 @@ import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { writeJson } from "../schema/exact.ts";
 import { own } from "../schema/json.ts";
 import { messageOf } from "../schema/setup-error.ts";
-import { isModule, loadOptions } from "./config.ts";
+import { declarationsOf } from "./lint-config.ts";
+import { loadForReview } from "./review.ts";
 
 /** The tools of `config` for the console. Their servers run only as long as it takes to list them. */
 export async function describeTools(config: string): Promise<ToolsView> {
-  const options = await loadOptions(config, { lenient: true });
+  const options = await pastStops(() => loadForReview(config, { lenient: true }));
   try {
     const served = new Toolbox(options.tools).list();
     const { lock, withheld } = snapshotOf(config, options);
@@ -30,14 +30,18 @@ export async function describeTools(config: string): Promise<ToolsView> {
       const tool = served.find((each) => each.name === name);
       const upstream = entry instanceof UpstreamTool ? entry : undefined;
       const failure = upstream?.server.failure;
+      const stop = tool && stopsOf(tool)[0]?.message;
       return {
         name,
         effect: tool?.effect,
         description: tool?.description,
-        problem: failure === undefined ? withheld.get(name) : (options.resources?.redactor?.redact(failure) ?? failure),
+        problem:
+          failure === undefined
+            ? (stop ?? withheld.get(name))
+            : (options.resources?.redactor?.redact(failure) ?? failure),
         from: upstream?.key,
         upstream: shown(upstream?.offered),
-        advertised: shown(tool && advertise(tool)),
+        advertised: shown(tool && !stop ? advertise(tool) : undefined),
         rules: shown(own(lock.tools, name)?.rules),
         findings: findings.filter(({ tool }) => tool === name).map(fromFinding),
         changes: (changes.get(name) ?? []).map(fromChange),
@@ -72,18 +76,14 @@ const fromFinding = ({ severity, rule, message, fix }: Finding): Remark => ({
 
 async function findingsOf(
   config: string,
-  { tools }: PolicyOptions,
+  options: PolicyOptions,
   withheld: ReadonlyMap<string, string>,
 ): Promise<Finding[]> {
-  const declared = isModule(config)
-    ? moduleDeclarations(config, (await import(pathToFileURL(resolve(config)).href)).lint)
-    : policyDeclarations(config);
-  const targets = subjectsOf(tools.filter(({ name }) => !withheld.has(name))).map((subject) => ({ subject }));
-  return [
-    ...[...withheld].flatMap(([name, problem]) => stoppedAt(name, problem, declared)),
-    // The silences of a withheld tool have had nothing to match.
-    ...review(targets, declared.silences).findings.filter(({ tool }) => !withheld.has(tool)),
-  ];
+  const { silences } = await declarationsOf(config, options);
+  const tools = options.tools.filter(({ name }) => !withheld.has(name));
+  const targets = subjectsOf({ ...options, tools }).map((subject) => ({ subject }));
+  // The silences of a withheld tool have had nothing to match.
+  return review(targets, silences).findings.filter(({ tool }) => !withheld.has(tool));
 }
 
 function changesOf(config: string, options: PolicyOptions): { changes: Map<string, Change[]>; unlocked?: string } {

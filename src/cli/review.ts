@@ -8,7 +8,7 @@ import { isModule, loadOptions } from "./config.ts";
  */
 export function loadForReview(
   config: string,
-  { offline }: { offline?: boolean | undefined } = {},
+  { offline, lenient }: { offline?: boolean | undefined; lenient?: boolean } = {},
 ): Promise<PolicyOptions> {
-  return loadOptions(config, offline && !isModule(config) ? { offline: pinnedIn(config) } : {});
+  return loadOptions(config, { lenient, offline: offline && !isModule(config) ? pinnedIn(config) : undefined });
 }

@@ -9,16 +9,13 @@ import type { Position } from "./rule.ts";
 
 /** What a policy or a module says beside its tools: where each is declared, and what is silenced. */
 export interface Declarations {
-  readonly inCode: boolean;
   readonly silences: Silences;
   positionOf(tool: string, at: Path): Position;
 }
 
-export function policyDeclarations(file: string): Declarations & { readonly tools: readonly string[] } {
+export function policyDeclarations(file: string): Declarations {
   const { source, written } = readPolicy(file);
   return {
-    inCode: false,
-    tools: Object.keys(written.tools),
     silences: { ...written.lint, positionOf: (index) => ({ file, line: source.line(["lint", "silence", index]) }) },
     positionOf: (tool, at) => ({ file, line: source.line(["tools", tool, ...at]) }),
   };
@@ -33,7 +30,6 @@ export function moduleDeclarations(file: string, options: LintOptions = {}): Dec
       if (!lines.has(`${key} ${value}`)) lines.set(`${key} ${value}`, index + 1);
   const lineOf = (key: "name" | "tool", value = ""): Position => ({ file, line: lines.get(`${key} ${value}`) ?? 1 });
   return {
-    inCode: true,
     silences: { ...options, positionOf: (index) => lineOf("tool", options.silence?.[index]?.tool) },
     positionOf: (tool) => lineOf("name", tool),
   };

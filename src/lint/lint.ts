@@ -1,4 +1,5 @@
 import type { BoundaryOptions } from "../boundary/boundary.ts";
+import { stopsOf } from "../boundary/input.ts";
 import { Refusal } from "../boundary/rejection.ts";
 import type { Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
@@ -10,6 +11,7 @@ import type { Json } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { listedIn } from "./definitions.ts";
 import { writeFix } from "./fix.ts";
+import { lacksOf } from "./principals.ts";
 import type { Finding, Position, Problem } from "./rule.ts";
 import { RULES } from "./rules.ts";
 import { applySilences, type Silenced } from "./silence.ts";
@@ -53,14 +55,14 @@ export function lint(source: Lintable, options: LintOptions = {}): Finding[] {
   requireKnownKeys(options, ["silence"]);
   requireShape(options, LINT_SCHEMA);
   const targets = subjectsOf(source).map((subject) => ({ subject }));
-  const silence = [...silencesOf(source), ...(options.silence ?? [])];
+  const silence = [...(policyIn(source).lint?.silence ?? []), ...(options.silence ?? [])];
   return [...review(targets, { silence }).findings];
 }
 
-/** Those of a policy. Data that only looks like its options, such as a saved list, cannot silence its own findings. */
-function silencesOf(source: Lintable): readonly Silence[] {
-  const { resources, lint }: Partial<PolicyOptions> = Object(source);
-  return (resources instanceof PolicyResources && lint?.silence) || [];
+/** Options from `loadPolicy`. Data that only looks like them, such as a saved list, cannot silence its own findings. */
+function policyIn(source: Lintable): Partial<PolicyOptions> {
+  const options: Partial<PolicyOptions> = Object(source);
+  return options.resources instanceof PolicyResources ? options : {};
 }
 
 /** `lint`, with positions and with what was silenced. */
@@ -77,6 +79,7 @@ export function review(targets: readonly Target[], { silence = [], positionOf }:
           message: problem.message,
           why,
           fix: writeFix(problem, subject.args, isFromCode(subject)),
+          ...(severity === "error" && isStop(subject, problem) && { stops: true }),
           ...positionOf?.(problem),
         }),
       ),
@@ -85,6 +88,9 @@ export function review(targets: readonly Target[], { silence = [], positionOf }:
   const names = together.map(({ name }) => name);
   return { tools: targets.length, ...applySilences(all, silence, names, positionOf) };
 }
+
+const isStop = ({ tool }: Subject, { place }: Problem): boolean =>
+  tool !== undefined && stopsOf(tool).some(({ field }) => field === place?.field);
 
 /** Only `defineTool` declares a list of secrets: a policy's tool names them in its placeholders. */
 const isFromCode = ({ tool }: Subject): boolean => Array.isArray(tool?.declared.secrets);
@@ -104,6 +110,6 @@ export function subjectsOf(source: Lintable): Subject[] {
     const tool = "current" in entry ? entry.current : entry;
     // To pass over it would call a tool clean that was never seen.
     if (tool instanceof Refusal) throw new SetupError(`${entry.name} cannot be linted. ${tool.reason}`);
-    return fromTool(tool);
+    return { ...fromTool(tool), lacking: lacksOf(tool.name, policyIn(source)) };
   });
 }

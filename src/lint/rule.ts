@@ -22,6 +22,8 @@ export interface Finding extends Partial<Position> {
   readonly why: string;
   /** The narrower declaration to paste, or else what to do. */
   readonly fix: string;
+  /** Set if it stops start-up. No silence covers it then. */
+  readonly stops?: true;
 }
 
 /** A declaration in both of its languages. With a place, `policy` is the rule for that argument. */

@@ -17,6 +17,7 @@ import { unboundedNumber } from "./rules/unbounded-number.ts";
 import { unboundedString } from "./rules/unbounded-string.ts";
 import { undeclaredRequired } from "./rules/undeclared-required.ts";
 import { unguardedDestructive } from "./rules/unguarded-destructive.ts";
+import { unknownPrincipalField } from "./rules/unknown-principal-field.ts";
 import { unscoped } from "./rules/unscoped.ts";
 import { writeAfterUntrusted } from "./rules/write-after-untrusted.ts";
 
@@ -28,6 +29,7 @@ export const RULES: readonly Rule[] = [
   brokenSchema,
   openRoot,
   undeclaredRequired,
+  unknownPrincipalField,
   raw,
   writeAfterUntrusted,
   unscoped,

@@ -27,7 +27,7 @@ export function applySilences(
   for (const silence of silences) byTool.get(silence.tool)?.push(silence);
   for (const finding of all) {
     const matching = (byTool.get(finding.tool) ?? []).filter(
-      ({ rule, field = finding.field }) => rule === finding.rule && field === finding.field,
+      ({ rule, field = finding.field }) => !finding.stops && rule === finding.rule && field === finding.field,
     );
     for (const silence of matching) used.add(silence);
     if (matching[0]) silenced.push({ ...finding, reason: matching[0].reason });

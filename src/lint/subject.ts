@@ -1,3 +1,4 @@
+import { stopsOf } from "../boundary/input.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { listsValues } from "../kinds/closed-value.ts";
 import { type FreeOperation, freeOperations } from "../kinds/operations.ts";
@@ -11,6 +12,7 @@ import { normalize } from "../schema/normalize.ts";
 import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { categoryOf } from "./category.ts";
+import type { Lack } from "./principals.ts";
 
 /** A tool as the rules see it, whether it stands behind a boundary or is only someone's definition. */
 export interface Subject {
@@ -29,13 +31,15 @@ export interface Subject {
   readonly free: ReadonlySet<Field>;
   /** Absent for a bare definition, which has no rules around it. */
   readonly tool?: Tool;
+  /** The fields of the principal that it needs and that no caller has. */
+  readonly lacking?: readonly Lack[];
 }
 
 const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
 
 export function fromTool(tool: Tool): Subject {
   const { name, title = "", description, annotations = {}, effect, schema } = tool;
-  return { name, title, description, annotations, effect, tool, ...survey(schema, name, description) };
+  return { name, title, description, annotations, effect, tool, ...survey(schema, name, description, stopsOf(tool)) };
 }
 
 /** `definition` has the shape of an entry of MCP's `tools/list`. */
@@ -62,10 +66,15 @@ function enforceable(written: Json | undefined): JsonObject {
 
 type Survey = Pick<Subject, "schema" | "args" | "fields" | "operations" | "free">;
 
-function survey(schema: JsonObject, name: string, description: string): Survey {
+function survey(schema: JsonObject, name: string, description: string, stops: readonly FreeOperation[] = []): Survey {
   const places = fields(schema);
   const tool = { name, description, inFolder: false };
-  const operations = freeOperations(schema, (place) => categoryOf(schema, place, tool), places);
+  const found = freeOperations(schema, (place) => categoryOf(schema, place, tool), places);
+  // Start-up goes by names alone, so what it stops counts whatever the descriptions say.
+  const operations = [
+    ...stops.map((stop) => ({ ...stop, place: places.find(({ field }) => field === stop.field) ?? stop.place })),
+    ...found.filter(({ field }) => !stops.some((stop) => stop.field === field)),
+  ];
   const free = new Set(operations.map(({ place }) => place));
   return { schema, args: new Outline(schema), fields: places, operations, free };
 }

@@ -13,7 +13,9 @@ const MOST_TOOLS = 3;
 export function forPerson({ tools, findings, silenced }: Report, all = false): string {
   const sections = groupBy(findings, ({ rule }) => rule).map((ofRule) => {
     const [{ severity, rule, why }] = ofRule;
-    const alike = groupBy(ofRule, ({ message, fix }) => `${message}\n${fix}`).sort((a, b) => b.length - a.length);
+    const alike = groupBy(ofRule, ({ message, fix, stops }) => `${message}\n${fix}\n${stops}`).sort(
+      (a, b) => b.length - a.length,
+    );
     const shown = all || severity === "error" ? alike : alike.slice(0, MOST_WARNINGS);
     const left = alike.slice(shown.length).flat().length;
     return [
@@ -35,11 +37,11 @@ export function forPerson({ tools, findings, silenced }: Report, all = false): s
 type Group = [Finding, ...Finding[]];
 
 function describe(group: Group, all: boolean): string[] {
-  const [{ message, fix }] = group;
+  const [{ message, fix, stops }] = group;
   const shown = all ? group : group.slice(0, MOST_TOOLS);
   const left = group.length - shown.length;
   return [
-    `  ${message}`,
+    `  ${message}${stops ? " This stops start-up." : ""}`,
     ...shown.map(({ tool, file, line }) => `    in ${tool}${file === undefined ? "" : `  ${file}:${line}`}`),
     ...(left > 0 ? [`    and ${left} more; --all shows them`] : []),
     `    fix: ${fix}`,

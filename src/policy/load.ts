@@ -15,6 +15,7 @@ import { lockFileOf } from "./lock-file.ts";
 import { offersOf } from "./offers/offers.ts";
 import { unreadSecrets, withStandIns } from "./offline.ts";
 import { type Pinned, type Pins, pinsOf, scrubber } from "./pins.ts";
+import { principalFields } from "./principal-fields.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
@@ -27,8 +28,8 @@ const PATIENCE_MS = 10_000;
 
 export interface PolicyOptions extends BoundaryOptions {
   readonly principal: Principal;
-  /** The findings that the policy accepts, for `lint`. */
-  readonly lint?: Policy["lint"];
+  /** For `lint`: the findings that the policy accepts, and what each tool needs of a principal. */
+  readonly lint?: Policy["lint"] & { principalFields(tool: string): string[] };
 }
 
 export interface LoadOptions {
@@ -151,7 +152,7 @@ async function open(
     conversation,
     principal,
     resources,
-    lint,
+    lint: { ...lint, principalFields: (tool) => principalFields(policy, tool) },
   };
 }
 

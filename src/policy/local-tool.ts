@@ -5,7 +5,7 @@ import { formatPath } from "../schema/field-path.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { below, SetupError } from "../schema/setup-error.ts";
 import { withInnerDefaults } from "./dodges.ts";
-import { type Located, POLICY_DEFAULT, readInputs } from "./inputs.ts";
+import { POLICY_DEFAULT, readInputs } from "./inputs.ts";
 import { withArgument, withRule } from "./reshape.ts";
 import { assemble, type Entry } from "./tool.ts";
 
@@ -13,7 +13,6 @@ import { assemble, type Entry } from "./tool.ts";
 export interface ActionSite {
   readonly entry: Entry;
   readonly templates: Templates;
-  readonly located: readonly Located[];
 }
 
 const UPSTREAM_ONLY = ["set", "hide", "unscoped"] as const;
@@ -34,9 +33,8 @@ export function localTool(entry: Entry, action: (site: ActionSite) => Tool["run"
     empty,
   );
   const templates = new Templates(schema, secrets);
-  const parts = below(at, () => ({
-    ...compileInput(schema, { defaultKeyword: POLICY_DEFAULT }),
-    run: action({ entry, templates, located: inputs.flatMap(({ located }) => located) }),
-  }));
-  return assemble(entry, { ...parts, description: rules.description, templates });
+  const input = below(at, () => compileInput(schema, { defaultKeyword: POLICY_DEFAULT }));
+  // The action would only refuse the free value a second time, and no call can reach it.
+  const run = input.stops ? () => undefined : below(at, () => action({ entry, templates }));
+  return assemble(entry, { ...input, run, description: rules.description, templates });
 }

@@ -145,7 +145,7 @@ describe("tools", () => {
     const { folder, id } = await waiting();
     writeFileSync(join(folder, "toolbound.yaml"), POLICY.replace(/\{ kind: path.*/, "{ type: string }"));
     const { api } = await startConsole(folder);
-    expect((await api("POST", "tools")).body.error).toMatch(/toolbound.yaml:\d+.*path/);
+    expect((await api("POST", "tools")).body.tools[0].problem).toMatch(/is a free string/);
     expect((await api("GET", "calls")).body.calls).toHaveLength(1);
     expect((await api("POST", `approve?id=${id}`)).body).toBe(true);
   });

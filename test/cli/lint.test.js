@@ -68,24 +68,38 @@ test("a file silences the findings of a saved list", async () => {
   expect(status).toBe(0);
 });
 
+const stops = ({ stdout }) =>
+  JSON.parse(stdout).findings.flatMap(({ stops, rule, tool, line }) => (stops ? `${rule} ${tool} ${line}` : []));
+
 test.each([
-  ["", "free-operation sql 5"],
-  ["    input:\n      sql: { type: string, pattern: select }\n", "free-operation sql 9"],
-])("a policy that a free operation stops gives a finding", async (rules, found) => {
+  ["", "free-operation run 5"],
+  ["    input:\n      sql: { type: string, pattern: select }\n", "loose-pattern run 9"],
+  ["lint: { silence: [{ tool: run, rule: free-operation, reason: Agreed. }] }\n", "free-operation run 5"],
+])("a policy that a free operation stops gives a finding that no silence covers", async (rules, found) => {
   const result = await lint(["--json"], policy(rules));
-  expect([brief(result), result.status]).toEqual([[found], 1]);
+  expect([stops(result), result.status]).toEqual([[found], 1]);
 });
 
 test("every stopped tool is reported, beside the findings of the others", async () => {
-  const more = "  again: { from: up/run, effect: read }\n  third: { from: up/run, effect: read }\n";
+  const own = (name, action) =>
+    `  ${name}: { effect: read, description: Runs., input: { url: { type: string } }, ${action} }\n`;
+  const more = `  again: { from: up/run, effect: read }\n${own("a", 'http: { url: "{{url}}" }')}${own("b", "exec: [ls]")}`;
   const result = await lint(["--json"], policy(RAW, more));
-  expect(brief(result)).toEqual(["free-operation sql 11", "free-operation sql 12", "raw sql 10"]);
+  expect(stops(result)).toEqual(["free-operation again 11", "free-operation a 12", "free-operation b 13"]);
+  expect(brief(result)).toContain("raw sql 10");
 });
 
-test("a free operation in a tool of the policy's own is a finding", async () => {
-  const own =
-    "  own:\n    effect: read\n    description: Runs.\n    input:\n      cmd: { type: string }\n    exec: [ls]\n";
-  expect(brief(await lint(["--json"], policy(RAW, own)))).toEqual(["free-operation cmd 15"]);
+test("every stopped tool of a module is reported, whatever its description says, and none can run", async () => {
+  const code = `import { createBoundary, defineTool } from "${LIBRARY}";
+const input = { type: "object", properties: { code: { type: "string", description: "The currency code" } } };
+const one = defineTool({ name: "one", description: "", effect: "read", input, run() {} });
+const two = defineTool({ name: "two", description: "", effect: "read", input, run() {} });
+const options = { tools: [one, two], state: "memory" };
+console.log("ran:", (await createBoundary(options).conversation().call("one", { code: "x" })).ok);
+export default options;`;
+  const result = await lint(["--json", "--config", "tools.mjs"], { "tools.mjs": code });
+  expect(stops(result)).toEqual(["free-operation one 3", "free-operation two 4"]);
+  expect(result.stderr).toContain("ran: false");
 });
 
 test("--offline lints the locked tools while their server cannot start", async () => {

@@ -163,7 +163,8 @@ const CASES = {
   ],
 };
 
-describe.each(RULES)("$id", ({ id }) => {
+// The one that is left out needs a policy, and has its cases in principals.test.js.
+describe.each(RULES.filter(({ id }) => id !== "unknown-principal-field"))("$id", ({ id }) => {
   test.each(CASES[id].map(([tool, says]) => ({ tool, says })))("case %# says $says", ({ tool, says }) => {
     const messages = lint([tool]).flatMap(({ rule, message }) => (rule === id ? message : []));
     expect(messages).toEqual(says ? [expect.stringContaining(says)] : []);

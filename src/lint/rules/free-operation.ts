@@ -14,7 +14,9 @@ export const freeOperation: Rule = {
       .filter(({ place, shape }) => shape === "map" || stringsAt(subject, place, "pattern").length === 0)
       .map((operation) => {
         const { place, field, shape, category } = operation;
-        const what = isText(subject.schema, place) ? "declared as text but described as more" : `a free ${shape}`;
+        const what = isText(subject.schema, place)
+          ? "declared as text but named or described as more"
+          : `a free ${shape}`;
         const message = `${field} is ${what}, so a model could ${OPERATIONS[category].risk}.`;
         return { place, message, fix: remedyFor(operation) };
       }),
