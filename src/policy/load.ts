@@ -20,6 +20,7 @@ import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
 import { RunningServer } from "./server.ts";
 import type { Policy } from "./shape.ts";
+import { withResources } from "./token-resources.ts";
 import { type Shared, UpstreamTool } from "./upstream-tool.ts";
 import { withVariables } from "./variables.ts";
 
@@ -84,7 +85,7 @@ async function open(
   pins?.read();
   const policy = source.locating(() => withVariables(read.written, resources.redactor));
   const sources = Object.fromEntries(
-    Object.entries(policy.secrets ?? {}).map(([name, from]) => [
+    Object.entries(withResources(policy)).map(([name, from]) => [
       name,
       "file" in from ? { file: resolve(folder, from.file) } : from,
     ]),
