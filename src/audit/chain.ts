@@ -1,4 +1,5 @@
 import { createHmac, hash } from "node:crypto";
+import { decimal } from "../schema/decimal.ts";
 import { VERSION } from "./record.ts";
 
 /** SHA-256, or HMAC-SHA-256 under the operator's key, in hex. */
@@ -25,6 +26,7 @@ export function digestWith(key: string | undefined): Digest {
   };
 }
 
+const OPENING = ['{"v":', VERSION, ',"seq":'].join("");
 const HASH_KEY = ',"hash":"';
 const TAIL = HASH_KEY.length + 64 + '"}'.length;
 
@@ -41,7 +43,7 @@ export class Chain {
   /** The next line, with its line break. */
   add(members: string): string {
     const skip = this.hash.length;
-    const covered = `${this.hash}{"v":${VERSION},"seq":${++this.seq},${members}`;
+    const covered = `${this.hash}${OPENING}${decimal(++this.seq)},${members}`;
     this.hash = this.#digest(covered);
     // Hashing has joined the many pieces of the text, and a slice of it spares the write from joining them again.
     return `${covered.slice(skip)}${HASH_KEY}${this.hash}"}\n`;

@@ -1,8 +1,9 @@
 // Entries become JSON by concatenation: this runs twice for every call, and the arguments are JSON text already.
 import { hash } from "node:crypto";
+import { thousandths } from "../schema/decimal.ts";
 import { members } from "../schema/members.ts";
 import { cut } from "../schema/visible.ts";
-import type { DecisionEntry, Entry } from "./entry.ts";
+import type { DecisionEntry, Entry, OutcomeEntry } from "./entry.ts";
 import type { CloseRecord, Large, OpenRecord } from "./record.ts";
 
 /** In characters, but for the counts of `details` and `summaries`. */
@@ -27,17 +28,15 @@ export function now(): string {
 /** A record's own members as JSON text, without braces. The chain adds the rest. */
 export function encode(entry: Entry, time: string): string {
   const large: Summaries = [];
+  const text = ownMembers(entry, time, large);
+  return large.length === 0 ? text : `${text},"large":${JSON.stringify(Object.fromEntries(large))}`;
+}
+
+function ownMembers(entry: Entry, time: string, large: Summaries): string {
+  if (entry.type === "decision") return `"time":"${time}","type":"decision","call":"${decision(entry, large)}`;
+  if (entry.type === "outcome") return `"time":"${time}","type":"outcome","call":"${outcome(entry, large)}`;
   let text = `"time":"${time}","type":"${entry.type}"`;
   switch (entry.type) {
-    case "decision":
-      text += decision(entry, large);
-      break;
-    case "outcome":
-      text += field("call", entry.call, large);
-      text += entry.outcome === "ok" ? ',"outcome":"ok"' : field("outcome", entry.outcome, large);
-      text += `,"ms":${Number.isFinite(entry.ms) ? Math.round(entry.ms * 1000) / 1000 : 0}`;
-      text += field("reason", entry.reason, large) + field("ran", entry.ran, large);
-      break;
     case "mark":
     case "end":
       text += field("conversation", entry.conversation, large) + value("principal", entry.principalJson, large);
@@ -50,7 +49,7 @@ export function encode(entry: Entry, time: string): string {
     case "note":
       text += field("source", entry.source, large) + field("message", entry.message, large);
   }
-  return large.length === 0 ? text : `${text},"large":${JSON.stringify(Object.fromEntries(large))}`;
+  return text;
 }
 
 type Own<T> = Omit<T, "v" | "seq" | "hash">;
@@ -73,21 +72,35 @@ function field(name: string, text: string | undefined, large: Summaries, most: n
   return `,"${name}":${quote(text.length > most ? summarize(name, text, large) : text)}`;
 }
 
+/** From the call's id on. */
 function decision(entry: DecisionEntry, large: Summaries): string {
+  const { call, sent, verdict, reason, approval } = entry;
+  const start =
+    call +
+    caller(entry, large) +
+    (entry.readable ? value("arguments", sent, large) : field("unreadable", sent, large, MOST.value));
+  if (verdict === "allowed" && reason === undefined)
+    return `${start},"verdict":"allowed"${field("approval", approval, large)}`;
   const details = entry.details
     ?.slice(0, MOST.details)
     .map(({ field, code }) => `{"field":${quote(cut(field, MOST.start))},"code":${quote(code)}}`);
   return (
-    field("call", entry.call, large) +
-    caller(entry, large) +
-    (entry.readable ? value("arguments", entry.sent, large) : field("unreadable", entry.sent, large, MOST.value)) +
-    (entry.verdict === "allowed" ? ',"verdict":"allowed"' : field("verdict", entry.verdict, large)) +
-    field("reason", entry.reason, large) +
+    start +
+    field("verdict", verdict, large) +
+    field("reason", reason, large) +
     (details ? `,"details":[${details}]` : "") +
-    field("approval", entry.approval, large) +
+    field("approval", approval, large) +
     field("mark", entry.mark, large) +
     field("cause", entry.cause, large)
   );
+}
+
+/** From the call's id on. */
+function outcome({ call, outcome, ms, reason, ran }: OutcomeEntry, large: Summaries): string {
+  const duration = thousandths(Number.isFinite(ms) && ms > 0 ? ms : 0);
+  if (outcome === "ok" && reason === undefined) return `${call}","outcome":"ok","ms":${duration}`;
+  const failure = `${field("reason", reason, large)}${field("ran", ran, large)}`;
+  return `${call}"${field("outcome", outcome, large)},"ms":${duration}${failure}`;
 }
 
 let last = { conversation: "", principalJson: "", tool: "", text: "" };
@@ -97,14 +110,18 @@ function caller({ conversation, principalJson, tool }: DecisionEntry, large: Sum
   if (tool === last.tool && conversation === last.conversation && principalJson === last.principalJson)
     return last.text;
   const before = large.length;
-  const text =
-    field("conversation", conversation, large) + value("principal", principalJson, large) + field("tool", tool, large);
+  const who = [field("conversation", conversation, large), value("principal", principalJson, large)];
+  // Unlike `+`, `join` gives one piece, which is quick to copy into each record.
+  const text = ['"', ...who, field("tool", tool, large)].join("");
   if (large.length === before) last = { conversation, principalJson, tool, text };
   return text;
 }
 
 function value(name: string, json: string, large: Summaries): string {
-  if (json.length <= MOST.value) return `,"${name}":${oneLine(json)}`;
+  return json.length <= MOST.value ? `,"${name}":${oneLine(json)}` : smallMembers(name, json, large);
+}
+
+function smallMembers(name: string, json: string, large: Summaries): string {
   summarize(name, json, large);
   // Shortest first, so that padding a call cannot push its path or its account out of the log.
   const parts = [...(members(json) ?? [])].map(([key, raw]) => ({ key, raw, size: key.length + raw.length }));

@@ -1,7 +1,7 @@
 /** The verdict on a call. It is in the log before the tool runs. */
 export interface DecisionEntry {
   readonly type: "decision";
-  /** Joins a decision to its outcome. */
+  /** Joins a decision to its outcome. The boundary makes it, of characters that JSON need not escape. */
   readonly call: string;
   readonly conversation: string;
   /** The principal, as JSON text. */

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { canonical, fingerprint } from "../schema/fingerprint.ts";
-import { isObject, type JsonObject } from "../schema/json.ts";
+import { isObject } from "../schema/json.ts";
 import type { Admission } from "../store/store.ts";
 import { newQuestion } from "./approvals.ts";
 import { awaitAnswer } from "./ask.ts";
-import type { CallOptions, Chat, Trial } from "./chat.ts";
-import { cleaned } from "./clean.ts";
+import type { ValidCall } from "./chat.ts";
+import { redacted } from "./clean.ts";
 import { andThen, type Eventually } from "./eventually.ts";
 import { explain } from "./failure.ts";
 import { chargeOf, limitAdvice } from "./limits.ts";
@@ -14,46 +14,34 @@ import { judgeProvenance } from "./provenance.ts";
 import { type Grounds, notRun, notYet, Refusal } from "./rejection.ts";
 import type { Rule, Tool } from "./tool.ts";
 
-/** A call that may run, and the approval that it used up. */
-export interface Authorized {
-  readonly approval?: string | undefined;
-}
-
 const NOT_ALLOWED = "its rule does not allow this call. Do not try to get round it.";
 const NO_PRINCIPAL = "it has limits, which need a principal, and this conversation has none.";
-const FREELY: Authorized = {};
 
 /** The third stage: the rule, the origin of the values, then approval and limits in one transaction. */
-export function authorize(
-  chat: Chat,
-  tool: Tool,
-  args: JsonObject,
-  options: CallOptions,
-  trial?: Trial,
-): Eventually<Authorized | Refusal> {
-  const { name, limits } = tool;
-  return andThen(tool.authorize ? consult(tool.authorize, args, chat) : true, (allowed) => {
-    if (allowed !== true) return notRun("denied", name, reasonIn(allowed) ?? NOT_ALLOWED);
-    if (limits.length > 0 && chat.principal.id === "") return notRun("denied", name, NO_PRINCIPAL);
-    return andThen(tool.needsApproval ? consult(tool.needsApproval, args, chat) : false, (wanted) => {
-      trial?.passed("rule");
-      const plainRead = tool.effect === "read" && tool.afterUntrusted === "allow" && limits.length === 0;
-      return plainRead && wanted === false && !options.asked
-        ? FREELY
-        : settle(chat, tool, args, wanted, options, trial);
-    });
-  });
+export function authorize(valid: ValidCall): Eventually<ValidCall | Refusal> {
+  const rule = valid.tool.authorize;
+  return andThen(rule ? consult(rule, valid) : true, ifAllowed, valid);
 }
 
-/** The part that needs the store. `wanted` is what `needsApproval` said. */
-async function settle(
-  chat: Chat,
-  tool: Tool,
-  args: JsonObject,
-  wanted: unknown,
-  options: CallOptions,
-  trial: Trial | undefined,
-): Promise<Authorized | Refusal> {
+function ifAllowed(allowed: unknown, valid: ValidCall): Eventually<ValidCall | Refusal> {
+  const { name, limits, needsApproval } = valid.tool;
+  if (allowed !== true) return notRun("denied", name, reasonIn(allowed) ?? NOT_ALLOWED);
+  if (limits.length > 0 && valid.call.chat.principal.id === "") return notRun("denied", name, NO_PRINCIPAL);
+  return andThen(needsApproval ? consult(needsApproval, valid) : false, ifAdmitted, valid);
+}
+
+/** `wanted` is what `needsApproval` said. */
+function ifAdmitted(wanted: unknown, valid: ValidCall): Eventually<ValidCall | Refusal> {
+  const { call, tool } = valid;
+  call.trial?.passed("rule");
+  const plainRead = tool.effect === "read" && tool.afterUntrusted === "allow" && tool.limits.length === 0;
+  return plainRead && wanted === false && !call.options.asked ? valid : settle(valid, wanted);
+}
+
+/** The part that needs the store. */
+async function settle(valid: ValidCall, wanted: unknown): Promise<ValidCall | Refusal> {
+  const { call, tool, args } = valid;
+  const { chat, options, trial } = call;
   const reasons = wanted === false ? [] : [reasonIn(wanted) ?? "The tool needs approval for this call."];
   let admission: Admission;
   let grounds: Grounds = {};
@@ -68,16 +56,16 @@ async function settle(
       grounds = { cause: "asked" };
     }
     trial?.passed("origin");
-    admission = await admit(chat, tool, args, reasons, trial !== undefined);
+    admission = await admit(valid, reasons);
     if (admission.verdict === "doubted") {
       reasons.push("The same call was made before, and whether it took effect is unknown.");
       grounds = { cause: "doubt" };
-      admission = await admit(chat, tool, args, reasons, trial !== undefined);
+      admission = await admit(valid, reasons);
     }
   } catch (error) {
     return notYet(tool.name, "its limits and approvals cannot be checked now.", `The store failed: ${explain(error)}`);
   }
-  if (admission.verdict === "admitted") return admission;
+  if (admission.verdict === "admitted") return { call, tool, args, approval: admission.approval };
   if (admission.verdict !== "limited") trial?.passed("limits");
 
   const ask = trial ? undefined : (chat.core.approver ?? options.ask);
@@ -85,35 +73,31 @@ async function settle(
     admission.verdict === "pending" && ask && (await awaitAnswer(chat.core, admission.question, ask, options.signal));
   // An answer waives nothing, so the whole stage runs again.
   return answered
-    ? authorize(chat, tool, args, { ...options, asked: true })
+    ? authorize({ call: { ...call, options: { ...options, asked: true } }, tool, args })
     : refusalOf(admission, tool, reasons.join(" "), grounds);
 }
 
 const reasonIn = (answer: unknown): string | undefined => (typeof answer === "string" && answer) || undefined;
 
-function consult(rule: Rule, args: JsonObject, { principal }: Chat): unknown {
-  const answer = rule(args, { principal });
+function consult(rule: Rule, { call, args }: ValidCall): unknown {
+  const answer = rule(args, { principal: call.chat.principal });
   return answer instanceof Promise ? inTime(answer, "a rule") : answer;
 }
 
-function admit(
-  chat: Chat,
-  tool: Tool,
-  args: JsonObject,
-  reasons: readonly string[],
-  dryRun: boolean,
-): Promise<Admission> {
-  const { principal, core } = chat;
+function admit(valid: ValidCall, reasons: readonly string[]): Promise<Admission> {
+  const { call, tool, args } = valid;
+  const { principal, core } = call.chat;
   const charges = tool.limits.map((limit) => chargeOf(limit, tool.name, principal.id, args));
-  if (reasons.length === 0) return core.store.admit({ call: callKey(chat, tool, args), charges, dryRun });
-  const shown = cleaned(args, (text) => core.redactor.redact(text), true);
+  const request = { call: callKey(valid), charges, dryRun: call.trial !== undefined };
+  if (reasons.length === 0) return core.store.admit(request);
+  const shown = redacted(args, core.redactor);
   const question = newQuestion({
     tool: tool.name,
     principal,
     args: isObject(shown) ? shown : {},
     reason: reasons.join(" "),
   });
-  return core.store.admit({ call: callKey(chat, tool, args), charges, question, dryRun });
+  return core.store.admit({ ...request, question });
 }
 
 function refusalOf(
@@ -151,7 +135,8 @@ function refusalOf(
 const definitions = new WeakMap<Tool, string>();
 
 /** Names one exact call: its principal, its tool as it is defined now, and its arguments. */
-export function callKey({ principal, key }: Chat, tool: Tool, args: JsonObject): string {
+export function callKey({ call, tool, args }: ValidCall): string {
+  const { principal, key } = call.chat;
   const { name, description, effect, schema, declared } = tool;
   const definition = definitions.get(tool) ?? fingerprint({ name, description, effect, schema, declared });
   definitions.set(tool, definition);

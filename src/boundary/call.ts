@@ -1,129 +1,118 @@
 import { randomBytes } from "node:crypto";
+import { decimal } from "../schema/decimal.ts";
 import type { JsonObject } from "../schema/json.ts";
-import { type Authorized, authorize } from "./authorize.ts";
-import type { CallOptions, Chat, Trial } from "./chat.ts";
+import { authorize } from "./authorize.ts";
+import type { Call, CallOptions, Chat, Trial, ValidCall } from "./chat.ts";
 import { andThen, type Eventually, orElse } from "./eventually.ts";
 import { CANCELLED, execute } from "./execute.ts";
 import { explain, Failure, refusalOf } from "./failure.ts";
 import { inTime } from "./patience.ts";
-import { read, type Sent } from "./read.ts";
-import { decisionEntry, type Logged, outcomeEntry } from "./record.ts";
+import { read } from "./read.ts";
+import { decisionEntry, outcomeEntry } from "./record.ts";
 import { bounded, echo, notRun, type Outcome, Refusal } from "./rejection.ts";
 import { release, releasingProgress } from "./release.ts";
-import type { Attempt } from "./retries.ts";
 import { hasScopes } from "./scopes.ts";
-import { observed } from "./telemetry.ts";
 import type { Tool } from "./tool.ts";
 import { validate } from "./validate.ts";
 
-interface Allowed extends Authorized {
-  readonly tool: Tool;
-  readonly args: JsonObject;
-}
+type Verdict = ValidCall | Refusal;
 
-const PROCESS = randomBytes(6).toString("hex");
+const PROCESS = `${randomBytes(6).toString("hex")}-`;
+const NO_SECRETS = Object.freeze({});
 let calls = 0;
 
-/** The whole path of a call: read, validate, authorize, record, execute, screen, record. It never throws. */
-export function call(chat: Chat, name: string, input: unknown, options: CallOptions): Promise<Outcome> {
-  const logged = { id: `${PROCESS}-${++calls}`, chat, tool: name, sent: read(input) };
-  return observed(logged, options, stages);
+/** Takes a call in, and reads its arguments. */
+export function begin(chat: Chat, name: string, input: unknown, options: CallOptions, trial?: Trial): Call {
+  const attempt = chat.core.retries.begin(chat.key, name, options.step);
+  return { id: PROCESS + decimal(++calls), chat, name, sent: read(input), options, attempt, trial };
 }
 
-async function stages(logged: Logged, options: CallOptions): Promise<Outcome> {
-  const { chat, tool: name } = logged;
+/** The rest of a call's path: validate, authorize, record, execute, screen, record. It never throws. */
+export async function carryOut(call: Call): Promise<Outcome> {
+  const { chat } = call;
   const { log, retries } = chat.core;
-  const attempt = retries.begin(chat.key, name, options.step);
 
-  const deciding = decide(chat, logged.sent, attempt, options);
+  const deciding = decide(call);
   const verdict = deciding instanceof Promise ? await deciding : deciding;
-  const refused = verdict instanceof Refusal;
   try {
-    await log.write(
-      refused ? decisionEntry(logged, verdict, undefined) : decisionEntry(logged, undefined, verdict.approval),
-    );
+    await log.write(decisionEntry(call, verdict));
   } catch {
-    return rejected(chat, notRun("unavailable", echo(name), "the call could not be logged. Tell the person."));
+    return rejected(chat, notRun("unavailable", echo(call.name), "the call could not be logged. Tell the person."));
   } finally {
-    retries.finish(attempt);
+    retries.finish(call.attempt);
   }
-  if (refused) return rejected(chat, verdict);
+  if (verdict instanceof Refusal) return rejected(chat, verdict);
 
-  const { tool, args } = verdict;
   const started = performance.now();
-  const secrets = tool.secrets.length === 0 ? {} : await secretsFor(chat, tool, options);
-  const onProgress = options.onProgress && releasingProgress(chat, tool, options.onProgress);
+  const secrets = verdict.tool.secrets.length === 0 ? NO_SECRETS : await secretsFor(verdict);
   const result =
-    secrets instanceof Failure
-      ? secrets
-      : await execute(tool, args, { principal: chat.principal, secrets, signal: options.signal, onProgress });
+    secrets instanceof Failure ? secrets : await execute(verdict, secrets, releasingProgress(verdict), started);
 
-  const releasing = release(chat, tool, args, result);
+  const releasing = release(verdict, result);
   const released = releasing instanceof Promise ? await releasing : releasing;
   const failed = released instanceof Refusal;
-  log.writeSoon(outcomeEntry(logged, failed ? released : undefined, performance.now() - started));
-  return failed ? rejected(chat, released) : { ok: true, value: released.value };
+  log.writeSoon(outcomeEntry(call, failed ? released : undefined, performance.now() - started));
+  return failed ? rejected(chat, released) : released;
 }
 
 /** The stages before anything runs. Whatever throws in them denies the call. */
-export function decide(
-  chat: Chat,
-  sent: Sent,
-  attempt: Attempt,
-  options: CallOptions,
-  trial?: Trial,
-): Eventually<Allowed | Refusal> {
-  const judge = (tool: Tool | Refusal): Eventually<Allowed | Refusal> => {
-    if (tool instanceof Refusal) return tool;
-    const lacking = hasScopes(chat.principal, tool)
-      ? undefined
-      : notRun("denied", tool.name, `it needs a principal with the scopes ${tool.scopes?.join(" ")}.`);
-    // A caller without the scopes learns nothing of the schema. A dry run is the operator's, and still tests it.
-    if (lacking && !trial) return lacking;
-    trial?.passed("scope");
-    return andThen(validate(chat.core, tool, sent, attempt, trial !== undefined), (args) => {
-      if (args instanceof Refusal) return args;
-      trial?.passed("validate");
-      const authorized = lacking ?? cancelled(tool, options) ?? authorize(chat, tool, args, options, trial);
-      return andThen(authorized, (given) =>
-        given instanceof Refusal ? given : { tool, args, approval: given.approval },
-      );
-    });
-  };
-  return orElse(
-    () => andThen(find(chat, attempt.tool, options), judge),
-    (error) => notRun("denied", echo(attempt.tool), "one of its rules could not be checked.", explain(error)),
-  );
+export function decide(call: Call): Eventually<Verdict> {
+  return orElse(judge, unchecked, call);
 }
 
-function find(chat: Chat, name: string, { offered }: CallOptions): Eventually<Tool | Refusal> {
+function judge(call: Call): Eventually<Verdict> {
+  return andThen(find(call), withTool, call);
+}
+
+function withTool(tool: Tool | Refusal, call: Call): Eventually<Verdict> {
+  if (tool instanceof Refusal) return tool;
+  // A caller without the scopes learns nothing of the schema. A dry run is the operator's, and still tests it.
+  const lacking = call.trial ? undefined : lackingScopes(call, tool);
+  if (lacking) return lacking;
+  call.trial?.passed("scope");
+  return andThen(validate(call, tool), withArguments, call, tool);
+}
+
+function withArguments(args: JsonObject | Refusal, call: Call, tool: Tool): Eventually<Verdict> {
+  if (args instanceof Refusal) return args;
+  call.trial?.passed("validate");
+  return (call.trial && lackingScopes(call, tool)) ?? cancelled(call, tool) ?? authorize({ call, tool, args });
+}
+
+function unchecked(error: unknown, { name }: Call): Verdict {
+  return notRun("denied", echo(name), "one of its rules could not be checked.", explain(error));
+}
+
+function find({ chat, name, options }: Call): Eventually<Tool | Refusal> {
   const { toolbox, closed } = chat.core;
   if (chat.ended || closed) return notRun("unavailable", echo(name), "this conversation has ended.");
-  return offered
-    ? toolbox.findOffer(name, chat.scope)
-    : toolbox.find(name, toolbox.has(name) ? chat.scope : listedFor(chat));
+  if (options.offered) return toolbox.findOffer(name, chat.scope);
+  // A misspelt name is corrected only to one that the caller can see.
+  return toolbox.find(name, toolbox.has(name) ? chat.scope : new Set(listedFor(chat).map((tool) => tool.name)));
 }
 
-/** The names that a misspelt one may be corrected to. */
-function listedFor({ core, scope, principal }: Chat): Set<string> {
-  return new Set(core.toolbox.list(scope).flatMap((tool) => (hasScopes(principal, tool) ? [tool.name] : [])));
+/** The tools that a conversation can call now. */
+export function listedFor({ core, scope, principal }: Chat): Tool[] {
+  return core.toolbox.list(scope).filter((tool) => hasScopes(principal, tool));
 }
 
-function secretsFor(
-  { core, principal }: Chat,
-  tool: Tool,
-  { subjectToken }: CallOptions,
-): Promise<Record<string, string> | Failure> {
-  return inTime(core.secrets.resolve(tool.secrets, principal, subjectToken), "a secret's source").catch(
-    (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),
-  );
+function lackingScopes({ chat }: Call, tool: Tool): Refusal | undefined {
+  if (hasScopes(chat.principal, tool)) return undefined;
+  return notRun("denied", tool.name, `it needs a principal with the scopes ${tool.scopes?.join(" ")}.`);
 }
 
 /** A call that is cancelled already spends no limit and no approval. */
-function cancelled(tool: Tool, { signal }: CallOptions): Refusal | undefined {
+function cancelled({ options: { signal } }: Call, tool: Tool): Refusal | undefined {
   if (!signal) return undefined;
   if (typeof signal.addEventListener !== "function") throw new Error("the option signal is not an AbortSignal");
   return signal.aborted ? refusalOf(new Failure("timeout", "no", CANCELLED), tool, CANCELLED) : undefined;
+}
+
+function secretsFor({ call: { chat, options }, tool }: ValidCall): Promise<Record<string, string> | Failure> {
+  const resolving = chat.core.secrets.resolve(tool.secrets, chat.principal, options.subjectToken);
+  return inTime(resolving, "a secret's source").catch(
+    (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),
+  );
 }
 
 export function rejected({ core: { redactor } }: Chat, { rejection }: Refusal): Outcome & { ok: false } {

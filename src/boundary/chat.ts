@@ -4,10 +4,11 @@ import type { Place, Store } from "../store/store.ts";
 import type { StopSignal } from "../wire/stop.ts";
 import type { Approvals, Ask } from "./approvals.ts";
 import type { Marks } from "./marks.ts";
+import type { Sent } from "./read.ts";
 import type { Redactor } from "./redactor.ts";
-import type { Retries } from "./retries.ts";
+import type { Attempt, Retries } from "./retries.ts";
 import type { Secrets } from "./secrets.ts";
-import type { Principal, Progress } from "./tool.ts";
+import type { Principal, Progress, Tool } from "./tool.ts";
 import type { Scope, Toolbox } from "./toolbox.ts";
 
 /** What every conversation of one boundary shares. */
@@ -56,6 +57,27 @@ export interface CallOptions {
   readonly request?: { readonly id: string; readonly params: JsonObject } | undefined;
   /** The caller's own access token, for secrets that are obtained by exchange. No tool, upstream or log gets it. */
   readonly subjectToken?: string | undefined;
+}
+
+/** One call on its way through the stages. */
+export interface Call {
+  readonly id: string;
+  readonly chat: Chat;
+  /** The tool that it asks for, which may not exist. */
+  readonly name: string;
+  readonly sent: Sent;
+  readonly options: CallOptions;
+  readonly attempt: Attempt;
+  readonly trial: Trial | undefined;
+}
+
+/** A call whose arguments have passed. */
+export interface ValidCall {
+  readonly call: Call;
+  readonly tool: Tool;
+  readonly args: JsonObject;
+  /** The approval that it used up, once it is authorized. */
+  readonly approval?: string | undefined;
 }
 
 /** Makes a call a dry run, which spends nothing, and hears of each stage that it passes. */

@@ -1,6 +1,8 @@
 import { ExactNumber, parseExact, writeJson } from "../schema/exact.ts";
 import { isObject, isOwn, LIMITS } from "../schema/json.ts";
+import { reveal } from "../schema/visible.ts";
 import { Failure } from "./failure.ts";
+import type { Redactor } from "./redactor.ts";
 
 const DEEPEST = 256;
 
@@ -25,26 +27,35 @@ export function isPlainData(value: unknown, depth = 0): boolean {
 }
 
 /**
- * `value` with `change` applied to each string, key and number that its JSON would hold. What does not change is not
- * copied, so a clean value comes back as it is. Throws a `Failure` for one that is too large or cannot be JSON.
+ * `value` with each string, key and number that its JSON would hold cleaned as by `cleanText`. What does not change is
+ * not copied, so a clean value comes back as it is. Throws a `Failure` for one that is too large or cannot be JSON.
  */
-export function cleaned(value: unknown, change: (text: string) => string, numbers: boolean): unknown {
-  return visit(value, 0, { change, numbers, room: LIMITS.resultBytes });
+export function cleaned(value: unknown, redactor: Redactor, trusted: boolean): unknown {
+  return visit(value, 0, { redactor, trusted, room: LIMITS.resultBytes });
+}
+
+/** `value` without its secrets. */
+export const redacted = (value: unknown, redactor: Redactor): unknown => cleaned(value, redactor, true);
+
+/** Takes secrets out of a text, and shows what would hide from a person in an untrusted one. */
+export function cleanText(text: string, { redactor, trusted }: Omit<Cleaning, "room">): string {
+  const safe = redactor.redact(text);
+  return trusted ? safe : reveal(safe);
 }
 
 interface Cleaning {
-  readonly change: (text: string) => string;
-  readonly numbers: boolean;
+  readonly redactor: Redactor;
+  readonly trusted: boolean;
   room: number;
 }
 
 function visit(part: unknown, depth: number, cleaning: Cleaning): unknown {
   cleaning.room -= typeof part === "string" ? Buffer.byteLength(part) : 1;
   if (cleaning.room < 0) throw tooLarge(LIMITS.resultBytes);
-  if (typeof part === "string") return cleaning.change(part);
+  if (typeof part === "string") return cleanText(part, cleaning);
   if (typeof part === "number" || typeof part === "bigint" || part instanceof ExactNumber) {
-    const digits = part instanceof ExactNumber ? part.digits : cleaning.numbers ? String(part) : "";
-    const changed = digits && cleaning.change(digits);
+    const digits = part instanceof ExactNumber ? part.digits : cleaning.redactor.active ? String(part) : "";
+    const changed = digits && cleanText(digits, cleaning);
     return changed === digits ? part : changed;
   }
   if (typeof part !== "object" || part === null) return part;
@@ -77,7 +88,7 @@ function members(object: Readonly<Record<string, unknown>>, depth: number, clean
     if (!isOwn.call(object, key)) continue;
     const member = object[key];
     cleaning.room -= key.length;
-    const name = cleaning.change(key);
+    const name = cleanText(key, cleaning);
     const safe = visit(member, depth, cleaning);
     if (name !== key || !Object.is(safe, member)) entries ??= Object.entries(object).slice(0, index);
     entries?.push([name, safe]);

@@ -4,7 +4,7 @@ import { writeJson } from "../schema/exact.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { didYouMean } from "../schema/suggest.ts";
 import { MemoryStore } from "../store/memory.ts";
-import { call } from "./call.ts";
+import { begin, carryOut, listedFor } from "./call.ts";
 import type { CallOptions, Chat, Core } from "./chat.ts";
 import { type DryRun, dryRun } from "./dry-run.ts";
 import { textOf } from "./failure.ts";
@@ -14,6 +14,7 @@ import { originKey, USER } from "./origins.ts";
 import { hostEntry } from "./record.ts";
 import type { Outcome } from "./rejection.ts";
 import { hasScopes } from "./scopes.ts";
+import { observed } from "./telemetry.ts";
 import { tokensOf } from "./tokens.ts";
 import type { Principal, Tool } from "./tool.ts";
 
@@ -63,8 +64,7 @@ export class Conversation {
 
   /** The tools that this conversation can call now. */
   tools(): Tool[] {
-    const { core, scope, principal } = this.#chat;
-    return core.toolbox.list(scope).filter((tool) => hasScopes(principal, tool));
+    return listedFor(this.#chat);
   }
 
   /** One of `tools()`, by its name. */
@@ -87,7 +87,7 @@ export class Conversation {
    * reply(outcome.ok ? outcome.value : outcome.rejection);
    */
   call(name: string, args?: unknown, options?: CallOptions): Promise<Outcome> {
-    return call(this.#chat, this.#nameOf(name), args, options ?? {});
+    return observed(begin(this.#chat, this.#nameOf(name), args, options ?? {}), carryOut);
   }
 
   /** A name that no tool has is the caller's text, and may not even be a string. */

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../schema/json.ts";
-import { decide, rejected } from "./call.ts";
+import { begin, decide, rejected } from "./call.ts";
 import type { Chat } from "./chat.ts";
-import { read } from "./read.ts";
 import { Refusal, type Rejection } from "./rejection.ts";
 
 interface StageVerdict {
@@ -17,15 +16,10 @@ export type DryRun = { readonly stages: readonly StageVerdict[] } & (
 );
 
 export async function dryRun(chat: Chat, name: string, input: unknown): Promise<DryRun> {
-  const sent = read(input);
-  const passed = new Set<string>(sent.args ? ["read"] : []);
-  const verdict = await decide(
-    chat,
-    sent,
-    chat.core.retries.begin(chat.key, name, undefined),
-    {},
-    { passed: (stage) => passed.add(stage) },
-  );
+  const passed = new Set<string>();
+  const call = begin(chat, name, input, {}, { passed: (stage) => passed.add(stage) });
+  if (call.sent.args) passed.add("read");
+  const verdict = await decide(call);
   const stop = STAGES.findIndex((stage) => !passed.has(stage));
   const stages = STAGES.map((stage, index): StageVerdict => {
     if (!(verdict instanceof Refusal) || index < stop) return { stage, verdict: "passed" };

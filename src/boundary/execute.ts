@@ -1,9 +1,9 @@
 import { FileError } from "../kinds/files.ts";
 import { describeDuration } from "../schema/duration.ts";
-import type { JsonObject } from "../schema/json.ts";
 import { Stop, type StopSignal } from "../wire/stop.ts";
+import type { ValidCall } from "./chat.ts";
 import { Failure, ToolError } from "./failure.ts";
-import type { Principal, Progress, RunContext, Tool } from "./tool.ts";
+import type { Principal, Progress, RunContext } from "./tool.ts";
 
 /** Without a `timeout`, a call ends after this long with no progress, and after the longest time in any case. */
 const QUIET_MS = 60_000;
@@ -11,76 +11,109 @@ const LONGEST_MS = 3_600_000;
 
 export const CANCELLED = "the call was cancelled.";
 
-export interface Execution {
-  readonly principal: Principal;
-  readonly secrets: Readonly<Record<string, string>>;
-  readonly signal: StopSignal | undefined;
-  readonly onProgress: ((update: Progress) => void) | undefined;
+type Secrets = RunContext["secrets"];
+type Listener = (update: Progress) => void;
+
+/** Runs a tool under its time limit and the caller's signal. Gives its value or a `Failure`, and never throws. */
+export function execute(
+  { call, tool, args }: ValidCall,
+  secrets: Secrets,
+  onProgress: Listener | undefined,
+  started: number,
+): unknown {
+  const { signal } = call.options;
+  if (signal?.aborted) return new Failure("timeout", "no", CANCELLED);
+  const run = new Run(tool.timeoutMs, signal, onProgress, started);
+  try {
+    const result = tool.run(args, new Context(call.chat.principal, secrets, run));
+    return isThenable(result) ? run.awaiting(Promise.resolve(result)) : run.end(result);
+  } catch (error) {
+    return run.end(failureOf(error));
+  }
 }
 
+/** One run of a tool. Its result, its time limit or the caller ends it, whichever is first. */
+class Run {
+  readonly stop = new Stop();
+  readonly onProgress: Listener | undefined;
+  readonly #timeoutMs: number | undefined;
+  readonly #signal: StopSignal | undefined;
+  readonly #started: number;
+  #timer: NodeJS.Timeout | undefined;
+  #resolve: ((result: unknown) => void) | undefined;
+  #ended = false;
+
+  constructor(
+    timeoutMs: number | undefined,
+    signal: StopSignal | undefined,
+    onProgress: Listener | undefined,
+    started: number,
+  ) {
+    this.onProgress = onProgress;
+    this.#timeoutMs = timeoutMs;
+    this.#signal = signal;
+    this.#started = started;
+  }
+
+  awaiting(running: Promise<unknown>): Promise<unknown> {
+    const ending = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+    const limit = this.#timeoutMs ?? QUIET_MS;
+    this.#timer = setTimeout(() => this.#interrupt(`it gave no answer within ${describeDuration(limit)}.`), limit);
+    running.then(
+      (result) => this.end(result),
+      (error: unknown) => this.end(failureOf(error)),
+    );
+    if (this.#signal?.aborted) this.handleEvent();
+    else this.#signal?.addEventListener("abort", this);
+    return ending;
+  }
+
+  progress(update: Progress): void {
+    if (this.#ended) return;
+    if (this.#timeoutMs === undefined && performance.now() - this.#started < LONGEST_MS) this.#timer?.refresh();
+    this.onProgress?.(update);
+  }
+
+  /** The caller has cancelled. */
+  handleEvent(): void {
+    this.#interrupt(CANCELLED);
+  }
+
+  end(result: unknown): unknown {
+    this.#ended = true;
+    clearTimeout(this.#timer);
+    if (this.#resolve) this.#signal?.removeEventListener("abort", this);
+    this.#resolve?.(result);
+    return result;
+  }
+
+  #interrupt(why: string): void {
+    this.end(new Failure("timeout", "maybe", why));
+    this.stop.abort();
+  }
+}
+
+/** What the tool sees of its run. */
 class Context implements RunContext {
   readonly principal: Principal;
-  readonly secrets: Readonly<Record<string, string>>;
-  readonly stop = new Stop();
+  readonly secrets: Secrets;
+  readonly stop: Stop;
   readonly wantsProgress: boolean;
-  readonly progress: (update: Progress) => void;
+  readonly progress: Listener;
 
-  constructor(execution: Execution, progress: (update: Progress) => void) {
-    this.principal = execution.principal;
-    this.secrets = execution.secrets;
-    this.wantsProgress = execution.onProgress !== undefined;
-    this.progress = progress;
+  constructor(principal: Principal, secrets: Secrets, run: Run) {
+    this.principal = principal;
+    this.secrets = secrets;
+    this.stop = run.stop;
+    this.wantsProgress = run.onProgress !== undefined;
+    this.progress = run.progress.bind(run);
   }
 
   get signal(): AbortSignal {
     return this.stop.signal;
   }
-}
-
-/** Runs a tool under its time limit and the caller's signal. Gives its value or a `Failure`, and never throws. */
-export function execute(tool: Tool, args: JsonObject, execution: Execution): unknown {
-  const { signal, onProgress } = execution;
-  if (signal?.aborted) return new Failure("timeout", "no", CANCELLED);
-  let timer: NodeJS.Timeout | undefined;
-  let ended = false;
-  const started = performance.now();
-  const context = new Context(execution, (update) => {
-    if (ended) return;
-    if (tool.timeoutMs === undefined && performance.now() - started < LONGEST_MS) timer?.refresh();
-    onProgress?.(update);
-  });
-
-  let running: unknown;
-  try {
-    running = tool.run(args, context);
-    if (isThenable(running)) running = Promise.resolve(running);
-  } catch (error) {
-    running = failureOf(error);
-  }
-  if (!(running instanceof Promise)) {
-    ended = true;
-    return running;
-  }
-
-  const promise = running;
-  return new Promise((resolve) => {
-    const end = (result: unknown): void => {
-      ended = true;
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", cancel);
-      resolve(result);
-    };
-    const interrupt = (why: string): void => {
-      end(new Failure("timeout", "maybe", why));
-      context.stop.abort();
-    };
-    const cancel = (): void => interrupt(CANCELLED);
-    const limit = tool.timeoutMs ?? QUIET_MS;
-    timer = setTimeout(() => interrupt(`it gave no answer within ${describeDuration(limit)}.`), limit);
-    promise.then(end, (error: unknown) => end(failureOf(error)));
-    if (signal?.aborted) cancel();
-    else signal?.addEventListener("abort", cancel);
-  });
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -8,7 +8,7 @@ export type Sent = {
   readonly text: string;
   readonly readable: boolean;
   /** Set once validation has found each value where the schema has a place for it, valid or not. */
-  inPlace?: boolean;
+  inPlace: boolean;
 } & ({ readonly args: JsonObject } | { readonly args?: undefined; readonly issue: Issue });
 
 /** Arguments that a door has just read as strict JSON and that nothing else holds, so they are the one copy already. */
@@ -30,10 +30,10 @@ export class AlreadyRead {
 /** The first stage: strict JSON within the limits, copied once. A string is JSON text. */
 export function read(input: unknown = {}): Sent {
   const result = typeof input === "string" ? readJson(input) : (AlreadyRead.unwrap(input) ?? copyJson(input));
-  if (!result.ok) return { text: textOf(input), readable: false, issue: result.issue };
+  if (!result.ok) return { text: textOf(input), readable: false, inPlace: false, issue: result.issue };
   const { value } = result;
   const text = typeof input === "string" ? input : JSON.stringify(value);
-  if (isObject(value)) return { text, readable: true, args: value };
+  if (isObject(value)) return { text, readable: true, inPlace: false, args: value };
   const message = `must be a JSON object${typeof value === "string" ? ", sent without quotes around it" : ""}`;
-  return { text, readable: true, issue: { path: [], code: "wrong_type", message, received: value } };
+  return { text, readable: true, inPlace: false, issue: { path: [], code: "wrong_type", message, received: value } };
 }

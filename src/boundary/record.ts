@@ -3,45 +3,44 @@ import type { DecisionEntry, HostEntry, OutcomeEntry } from "../audit/entry.ts";
 import { type FieldPath, replaceAt, VALUES, valuesAt } from "../schema/field-path.ts";
 import { canonical } from "../schema/fingerprint.ts";
 import type { Json } from "../schema/json.ts";
-import type { Chat } from "./chat.ts";
-import { cleaned } from "./clean.ts";
+import type { Call, Chat, ValidCall } from "./chat.ts";
+import { redacted } from "./clean.ts";
 import { leavesOf } from "./origins.ts";
-import type { Sent } from "./read.ts";
 import { REDACTED } from "./redactor.ts";
-import type { Refusal } from "./rejection.ts";
-
-/** One call, as the log knows it. */
-export interface Logged {
-  readonly id: string;
-  readonly chat: Chat;
-  readonly tool: string;
-  readonly sent: Sent;
-}
+import { Refusal } from "./rejection.ts";
 
 const MOST_COMPARISONS = 2 ** 24;
 
-export function decisionEntry(call: Logged, refusal: Refusal | undefined, approval: string | undefined): DecisionEntry {
-  const { id, chat, tool, sent } = call;
-  const { redactor } = chat.core;
-  const { error = "allowed", details, approval_id = approval } = refusal?.rejection ?? {};
-  return {
+export function decisionEntry(call: Call, verdict: ValidCall | Refusal): DecisionEntry {
+  const { id, chat, name, sent } = call;
+  const entry = {
     type: "decision",
     call: id,
     conversation: chat.place.conversation,
     principalJson: withoutSecrets(chat.principalJson, chat),
-    tool,
+    tool: name,
     sent: loggable(call),
     readable: sent.readable,
-    verdict: error,
-    reason: refusal && reasonOf(call, refusal),
-    details: details?.map(({ field, code }) => ({ field: redactor.redact(field), code })),
-    approval: approval_id ?? refusal?.grounds.approval,
-    mark: refusal?.grounds.mark && redactor.redact(refusal.grounds.mark),
-    cause: refusal?.grounds.cause,
+    verdict: "allowed",
+    approval: verdict instanceof Refusal ? undefined : verdict.approval,
+  } as const;
+  return verdict instanceof Refusal ? { ...entry, ...refusalFields(call, verdict) } : entry;
+}
+
+function refusalFields(call: Call, refusal: Refusal): Partial<DecisionEntry> {
+  const { redactor } = call.chat.core;
+  const { rejection, grounds } = refusal;
+  return {
+    verdict: rejection.error,
+    reason: reasonOf(call, refusal),
+    details: rejection.details?.map(({ field, code }) => ({ field: redactor.redact(field), code })),
+    approval: rejection.approval_id ?? grounds.approval,
+    mark: grounds.mark && redactor.redact(grounds.mark),
+    cause: grounds.cause,
   };
 }
 
-export function outcomeEntry(call: Logged, refusal: Refusal | undefined, ms: number): OutcomeEntry {
+export function outcomeEntry(call: Call, refusal: Refusal | undefined, ms: number): OutcomeEntry {
   return {
     type: "outcome",
     call: call.id,
@@ -62,10 +61,13 @@ export function hostEntry(type: HostEntry["type"], chat: Chat, source?: string):
 }
 
 /** The arguments as sent, but for secrets and sensitive values. */
-function loggable({ chat, tool, sent }: Logged): string {
-  const sensitive = chat.core.toolbox.sensitiveIn(tool);
-  if (sensitive.length === 0)
-    return sent.readable ? withoutSecrets(sent.text, chat) : chat.core.redactor.redact(sent.text);
+function loggable({ chat, name, sent }: Call): string {
+  const sensitive = chat.core.toolbox.sensitiveIn(name);
+  if (sensitive.length > 0) return withHashes(sent, sensitive, chat);
+  return sent.readable ? withoutSecrets(sent.text, chat) : chat.core.redactor.redact(sent.text);
+}
+
+function withHashes(sent: Call["sent"], sensitive: readonly FieldPath[], chat: Chat): string {
   const hashed = (value: Json): string =>
     `hmac-sha256:${createHmac("sha256", chat.core.hashKey()).update(canonical(value)).digest("hex")}`;
   if (!sent.args) return sent.readable ? JSON.stringify(hashed(sent.text)) : hashed(sent.text);
@@ -86,13 +88,13 @@ const isJsonText = (value: Json): boolean => typeof value === "string" && /^\s*[
 /** Redacts value by value, so that the text stays JSON. */
 function withoutSecrets(json: string, { core: { redactor } }: Chat): string {
   if (!redactor.active || (redactor.redact(json) === json && !json.includes("\\u"))) return json;
-  return JSON.stringify(cleaned(JSON.parse(json), (text) => redactor.redact(text), true));
+  return JSON.stringify(redacted(JSON.parse(json), redactor));
 }
 
 /** An error may quote the arguments, as they are, in JSON or in a URL. */
-function reasonOf({ chat, tool, sent }: Logged, { reason }: Refusal): string {
+function reasonOf({ chat, name, sent }: Call, { reason }: Refusal): string {
   const text = chat.core.redactor.redact(reason);
-  const values = chat.core.toolbox.sensitiveIn(tool).flatMap((field) => valuesAt(sent.args, field).flatMap(leavesOf));
+  const values = chat.core.toolbox.sensitiveIn(name).flatMap((field) => valuesAt(sent.args, field).flatMap(leavesOf));
   if (values.length === 0) return text;
   if (values.length * text.length > MOST_COMPARISONS) return REDACTED;
   return (

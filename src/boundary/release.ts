@@ -1,78 +1,86 @@
-import type { JsonObject } from "../schema/json.ts";
 import { callKey } from "./authorize.ts";
-import type { Chat } from "./chat.ts";
+import type { ValidCall } from "./chat.ts";
 import { andThen, type Eventually, orElse } from "./eventually.ts";
 import { Failure, refusalOf } from "./failure.ts";
 import { originsIn } from "./origins.ts";
-import type { Refusal } from "./rejection.ts";
+import type { Outcome, Refusal } from "./rejection.ts";
 import { dataOf, fencedResult, screenMessage, screenResult } from "./screen.ts";
-import type { Progress, Tool } from "./tool.ts";
+import type { Progress } from "./tool.ts";
 
-type Released = { readonly value: unknown } | Refusal;
+type Released = (Outcome & { ok: true }) | Refusal;
 
 const UNSAVED = "its output was withheld, because the conversation's state could not be saved.";
 
 /** The screen stage: nothing that a tool gave leaves before it is screened and the conversation is marked. */
-export function release(chat: Chat, tool: Tool, args: JsonObject, result: unknown): Eventually<Released> {
-  const screened =
-    result instanceof Failure ? result : orElse(() => screenResult(result, tool.output, chat.core.redactor), blocked);
-  return andThen(screened, (value) => {
-    if (value instanceof Failure && value.ran === "no") return refusalOf(value, tool, value.message);
-    return orElse(
-      () =>
-        andThen(remember(chat, tool, args, value), () => andThen(markFor(chat, tool), () => shown(chat, tool, value))),
-      (cause) => {
-        const ran = value instanceof Failure ? value.ran : "yes";
-        return refusalOf(new Failure("unavailable", ran, UNSAVED, { cause }), tool, UNSAVED);
-      },
-    );
-  });
+export function release(valid: ValidCall, result: unknown): Eventually<Released> {
+  return andThen(result instanceof Failure ? result : orElse(screened, blocked, valid, result), accountFor, valid);
 }
 
-function blocked(cause: unknown): Failure {
+function screened({ call, tool }: ValidCall, result: unknown): unknown {
+  return screenResult(result, tool.output, call.chat.core.redactor);
+}
+
+function blocked(cause: unknown, ..._: unknown[]): Failure {
   return cause instanceof Failure
     ? cause
     : new Failure("output_blocked", "yes", "its result cannot be written as JSON.", { cause });
 }
 
-/** Doubt and origins only ever decide whether to ask, so a store that misses them does not cost the result. */
-function remember(chat: Chat, tool: Tool, args: JsonObject, value: unknown): Promise<void> | undefined {
-  if (value instanceof Failure) {
-    const doubted = value.ran === "maybe" && tool.effect === "write";
-    return doubted ? chat.core.store.doubt(callKey(chat, tool, args)).catch(() => {}) : undefined;
-  }
-  const sources = chat.core.toolbox.sourcesIn(tool.name);
-  return sources && chat.marks.store.remember(chat.place, originsIn(dataOf(value), sources, args)).catch(() => {});
+function accountFor(value: unknown, valid: ValidCall): Eventually<Released> {
+  if (value instanceof Failure && value.ran === "no") return refusalOf(value, valid.tool, value.message);
+  return orElse(saved, unsaved, valid, value);
 }
 
-function shown({ core: { redactor } }: Chat, tool: Tool, value: unknown): Released {
-  if (!(value instanceof Failure)) return { value: tool.output.fence ? fencedResult(value) : value };
-  return refusalOf(
-    value,
-    tool,
-    value.code === "tool_failed" ? screenMessage(value.message, tool.output, redactor) : value.message,
-  );
+function saved(valid: ValidCall, value: unknown): Eventually<Released> {
+  const remembering = remember(valid, value);
+  return andThen(remembering ? andThen(remembering, markAfter, valid) : markFor(valid), shown, valid, value);
+}
+
+function unsaved(cause: unknown, { tool }: ValidCall, value: unknown): Released {
+  const ran = value instanceof Failure ? value.ran : "yes";
+  return refusalOf(new Failure("unavailable", ran, UNSAVED, { cause }), tool, UNSAVED);
+}
+
+/** Doubt and origins only ever decide whether to ask, so a store that misses them does not cost the result. */
+function remember(valid: ValidCall, value: unknown): Promise<void> | undefined {
+  const { call, tool, args } = valid;
+  const { core, marks, place } = call.chat;
+  if (value instanceof Failure) {
+    const doubted = value.ran === "maybe" && tool.effect === "write";
+    return doubted ? core.store.doubt(callKey(valid)).catch(() => {}) : undefined;
+  }
+  const sources = core.toolbox.sourcesIn(tool.name);
+  return sources && marks.store.remember(place, originsIn(dataOf(value), sources, args)).catch(() => {});
+}
+
+function shown(_marked: unknown, { call, tool }: ValidCall, value: unknown): Released {
+  if (!(value instanceof Failure)) return { ok: true, value: tool.output.fence ? fencedResult(value) : value };
+  const { code, message } = value;
+  const told = code === "tool_failed" ? screenMessage(message, tool.output, call.chat.core.redactor) : message;
+  return refusalOf(value, tool, told);
 }
 
 /** Progress is output like any other. An update whose mark cannot be stored is dropped. */
-export function releasingProgress(
-  chat: Chat,
-  tool: Tool,
-  listener: (update: Progress) => void,
-): (update: Progress) => void {
-  // What the listener throws is not the tool's failure.
-  const deliver = async (update: Progress): Promise<void> => listener(update);
-  return ({ progress, total, message }) => {
-    const text = typeof message === "string" ? screenMessage(message, tool.output, chat.core.redactor) : undefined;
-    const update = {
-      progress: Number(progress),
-      ...(typeof total === "number" && { total }),
-      ...(text !== undefined && { message: text }),
-    };
-    (markFor(chat, tool)?.then(() => deliver(update)) ?? deliver(update)).catch(() => {});
-  };
+export function releasingProgress(valid: ValidCall): ((update: Progress) => void) | undefined {
+  const { onProgress } = valid.call.options;
+  return onProgress && ((update) => releaseProgress(valid, update, onProgress));
 }
 
-function markFor(chat: Chat, tool: Tool): Promise<void> | undefined {
+function releaseProgress(valid: ValidCall, sent: Progress, listener: (update: Progress) => void): void {
+  const { progress, total, message } = sent;
+  const { redactor } = valid.call.chat.core;
+  const update = {
+    progress: Number(progress),
+    ...(typeof total === "number" && { total }),
+    ...(typeof message === "string" && { message: screenMessage(message, valid.tool.output, redactor) }),
+  };
+  // What the listener throws is not the tool's failure.
+  const deliver = async (): Promise<void> => listener(update);
+  (markFor(valid)?.then(deliver) ?? deliver()).catch(() => {});
+}
+
+function markFor({ call: { chat }, tool }: ValidCall): Promise<void> | undefined {
   return tool.output.trusted ? undefined : chat.marks.mark(chat.place, chat.key, tool.name);
 }
+
+const markAfter = (_remembered: unknown, valid: ValidCall): Promise<void> | undefined => markFor(valid);

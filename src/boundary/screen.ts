@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { parseExact, writeJson } from "../schema/exact.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Json, JsonObject } from "../schema/json.ts";
-import { cut, reveal } from "../schema/visible.ts";
-import { cleaned, isPlainData, tooLarge } from "./clean.ts";
+import { cut } from "../schema/visible.ts";
+import { cleaned, cleanText, isPlainData, tooLarge } from "./clean.ts";
 import { andThen, type Eventually } from "./eventually.ts";
 import { Failure } from "./failure.ts";
 import { kept } from "./keep.ts";
@@ -13,31 +13,28 @@ import { McpResult, resultText } from "./result.ts";
 
 const STACK_FRAME = /\n[ \t]+(at \S.*[):\d]|File ".*", line \d+.*)(?=\r?\n|$)/g;
 
-/** Takes secrets out of a text, and shows what would hide from a person in an untrusted one. */
-function screenText(text: string, { trusted }: Output, redactor: Redactor): string {
-  const safe = redactor.redact(text);
-  return trusted ? safe : reveal(safe);
-}
-
 /** The message of an error or of progress, as the model may see it. */
 export function screenMessage(text: string, output: Output, redactor: Redactor): string {
-  const safe = cut(screenText(text, output, redactor).replace(STACK_FRAME, ""), 4096);
+  const safe = cut(cleanText(text, { redactor, trusted: output.trusted }).replace(STACK_FRAME, ""), 4096);
   // Short enough that a rejection's size limit never cuts the closing marker off.
   return output.fence ? fenced(cut(safe, 280)) : safe;
 }
 
 /** The result as the model may see it, but for its fence. Throws a `Failure` when it may not. */
 export function screenResult(result: unknown, output: Output, redactor: Redactor): Eventually<unknown> {
-  const change = (text: string): string => screenText(text, output, redactor);
-  const clean = (value: unknown): unknown => (value === undefined ? value : cleaned(value, change, redactor.active));
   const safe =
     result instanceof McpResult
-      ? new McpResult(result.content.map(clean) as JsonObject[], clean(result.structuredContent))
-      : clean(result);
-  return andThen(output.check || output.keep ? shaped(safe, output, clean) : safe, (value) => {
-    if (output.maxBytes !== undefined && sizeOf(value) > output.maxBytes) throw tooLarge(output.maxBytes);
-    return value;
-  });
+      ? new McpResult(
+          cleaned(result.content, redactor, output.trusted) as JsonObject[],
+          cleaned(result.structuredContent, redactor, output.trusted),
+        )
+      : cleaned(result, redactor, output.trusted);
+  return andThen(output.check || output.keep ? shaped(safe, output, redactor) : safe, withinLimit, output);
+}
+
+function withinLimit(value: unknown, { maxBytes }: Output): unknown {
+  if (maxBytes !== undefined && sizeOf(value) > maxBytes) throw tooLarge(maxBytes);
+  return value;
 }
 
 /** The data in a result: its structured copy, or its text read as JSON. `undefined` when it has none. */
@@ -56,8 +53,8 @@ const plain = (value: unknown): unknown =>
 
 async function shaped(
   value: unknown,
-  { check, refine, keep, retell }: Output,
-  clean: (value: unknown) => unknown,
+  { check, refine, keep, retell, trusted }: Output,
+  redactor: Redactor,
 ): Promise<unknown> {
   // A schema may describe a plain string as well as the JSON in one.
   const text = typeof value === "string" && !keep && check?.(value).length === 0;
@@ -70,7 +67,7 @@ async function shaped(
   if (chosen === undefined) throw blocked("it does not have the shape that output.keep expects");
   // Reading JSON text undoes its escapes, ours among them, so what was read is screened again.
   const read = value instanceof McpResult ? value.structuredContent === undefined : typeof value === "string" && !text;
-  const shown = read ? clean(chosen) : chosen;
+  const shown = read ? cleaned(chosen, redactor, trusted) : chosen;
   if (!(value instanceof McpResult)) return keep || typeof value === "string" ? shown : value;
   return new McpResult(retell ? [{ type: "text", text: resultText(shown) }] : value.content, shown);
 }

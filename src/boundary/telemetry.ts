@@ -3,47 +3,41 @@ import type { Attributes, Context, Counter, Histogram, MeterProvider, SpanContex
 import { isObject, type JsonObject } from "../schema/json.ts";
 import { cut } from "../schema/visible.ts";
 import { CODE, IDENTITY, META } from "../wire/protocol.ts";
-import type { CallOptions, Chat } from "./chat.ts";
-import type { Logged } from "./record.ts";
+import type { Call, CallOptions } from "./chat.ts";
 import type { Outcome } from "./rejection.ts";
 
 type Api = typeof import("@opentelemetry/api");
+type Registered = { [REGISTRY]?: { trace?: unknown; metrics?: unknown } };
 
 /** Where an SDK registers itself, whichever copy of the API it uses. */
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:-|$)/;
 const SECONDS = [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
 
+/** The API is not even loaded until an SDK listens. */
 let loaded: Api | undefined;
 let instruments: { provider: MeterProvider; calls: Counter; duration: Histogram } | undefined;
 
-/** The API, if an SDK listens. Until one does, it is not even loaded. */
-function listening(): Api | undefined {
-  const registry: { trace?: unknown; metrics?: unknown } | undefined = Reflect.get(globalThis, REGISTRY);
-  if (!registry?.trace && !registry?.metrics) return undefined;
-  loaded ??= createRequire(import.meta.url)("@opentelemetry/api");
-  return loaded;
+/** Runs a call inside its span, and counts its verdict. A fault in the SDK never changes the outcome. */
+export function observed(call: Call, run: (call: Call) => Promise<Outcome>): Promise<Outcome> {
+  const registry = (globalThis as Registered)[REGISTRY];
+  return registry?.trace || registry?.metrics ? inSpan(call, run) : run(call);
 }
 
-/** Runs a call inside its span, and counts its verdict. A fault in the SDK never changes the outcome. */
-export function observed(
-  call: Logged,
-  options: CallOptions,
-  run: (call: Logged, options: CallOptions) => Promise<Outcome>,
-): Promise<Outcome> {
-  let api: Api | undefined;
+function inSpan(call: Call, run: (call: Call) => Promise<Outcome>): Promise<Outcome> {
   let observation: Observation | undefined;
   try {
-    api = listening();
-    observation = api && observe(api, call.id, labelsOf(call.chat, call.tool, options), options);
+    loaded ??= createRequire(import.meta.url)("@opentelemetry/api");
+    observation = loaded && observe(loaded, call.id, labelsOf(call), call.options);
   } catch (error) {
-    api?.diag.error("toolbound could not start a span", error);
+    loaded?.diag.error("toolbound could not start a span", error);
   }
-  if (!api || !observation) return run(call, options);
+  const api = loaded;
+  if (!api || !observation) return run(call);
   const { diag } = api;
   const { context, end } = observation;
   return api.context
-    .with(context, () => run(call, options))
+    .with(context, () => run(call))
     .then((outcome) => {
       try {
         end(outcome);
@@ -65,7 +59,8 @@ export function traceContext(): JsonObject | undefined {
 }
 
 /** What both spans and metrics say of a call. A name that no tool has is the model's text, and is left out. */
-function labelsOf({ core: { toolbox } }: Chat, name: string, { offered, request }: CallOptions): Attributes {
+function labelsOf({ chat, name, options: { offered, request } }: Call): Attributes {
+  const { toolbox } = chat.core;
   if (offered) {
     const offer = toolbox.offers(undefined).find((each) => each.name === name || name.startsWith(`${each.method}/`));
     return { "mcp.method.name": offer?.method ?? "_OTHER" };

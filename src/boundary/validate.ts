@@ -2,43 +2,38 @@ import type { Issue } from "../schema/issue.ts";
 import type { JsonObject } from "../schema/json.ts";
 import { MOST_ISSUES } from "../schema/keywords/test.ts";
 import { Outline } from "../schema/outline.ts";
-import type { Core } from "./chat.ts";
-import { cleaned } from "./clean.ts";
+import type { Call } from "./chat.ts";
+import { redacted } from "./clean.ts";
 import { andThen, type Eventually } from "./eventually.ts";
-import type { Sent } from "./read.ts";
 import type { Redactor } from "./redactor.ts";
 import { type Detail, detailsOf, MOST_DETAILS, notRun, Refusal } from "./rejection.ts";
-import type { Attempt } from "./retries.ts";
 import type { Tool } from "./tool.ts";
 
 const EXHAUSTED = "too many calls in a row had invalid arguments. Stop calling it, and ask the person how to go on.";
 const MISPLACED = new Set(["unknown_key", "duplicate_key", "wrong_type", "no_match", "invalid_json", "too_large"]);
 
 /** The second stage: the closed schema, defaults, kinds and refinements, under the retry budget. */
-export function validate(
-  core: Core,
-  tool: Tool,
-  sent: Sent,
-  attempt: Attempt,
-  dryRun: boolean,
-): Eventually<JsonObject | Refusal> {
-  const { retries, redactor } = core;
-  if (retries.exhausted(attempt)) return notRun("retries_exhausted", tool.name, EXHAUSTED);
-  if (sent.args) dropIgnored(sent.args, core.ignoreKeys, tool);
-  const found = sent.args ? tool.check(sent.args) : [unquoted(sent.issue, sent.text, redactor)];
-  return andThen(found, (issues) => {
-    sent.inPlace = issues.length < MOST_ISSUES && !issues.some(({ code }) => MISPLACED.has(code));
-    if (sent.args && issues.length === 0) {
-      if (!dryRun) retries.pass(attempt);
-      return sent.args;
-    }
-    // Secrets go before values are cut, or the start of one would stay.
-    const safe = redactor.active
-      ? (cleaned(issues.slice(0, MOST_DETAILS), (text) => redactor.redact(text), true) as Issue[])
-      : issues;
-    return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, dryRun));
-  });
+export function validate(call: Call, tool: Tool): Eventually<JsonObject | Refusal> {
+  const { sent } = call;
+  const { retries, redactor, ignoreKeys } = call.chat.core;
+  if (retries.exhausted(call.attempt)) return notRun("retries_exhausted", tool.name, EXHAUSTED);
+  if (sent.args) dropIgnored(sent.args, ignoreKeys, tool);
+  return andThen(sent.args ? tool.check(sent.args) : [unquoted(sent.issue, sent.text, redactor)], judged, call, tool);
 }
+
+function judged(issues: readonly Issue[], { chat, sent, attempt, trial }: Call, tool: Tool): JsonObject | Refusal {
+  const { retries, redactor } = chat.core;
+  sent.inPlace = issues.length < MOST_ISSUES && !issues.some(isMisplaced);
+  if (sent.args && issues.length === 0) {
+    if (!trial) retries.pass(attempt);
+    return sent.args;
+  }
+  // Secrets go before values are cut, or the start of one would stay.
+  const safe = redactor.active ? (redacted(issues.slice(0, MOST_DETAILS), redactor) as Issue[]) : issues;
+  return invalid(tool.name, issues, detailsOf(safe), retries.fail(attempt, trial !== undefined));
+}
+
+const isMisplaced = ({ code }: Issue): boolean => MISPLACED.has(code);
 
 /** A syntax error quotes a few characters, too few for the start of a secret to be recognised in them. */
 function unquoted(issue: Issue, text: string, redactor: Redactor): Issue {

@@ -1,11 +1,10 @@
-import { readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { sep } from "node:path";
 import { Failure } from "../boundary/failure.ts";
 import { locate } from "../kinds/path.ts";
 import { formatPath, replaceAt, valuesAt } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
-import { lazy } from "../schema/keywords/test.ts";
 import type { Located } from "./inputs.ts";
 
 /** The arguments with each path under a folder replaced by its real, absolute path, checked again now. */
@@ -35,7 +34,6 @@ export function pathIssues(args: JsonObject, located: readonly Located[]): Issue
 
 /** An absolute path in a message, up to a space or a quote, but for its last name. */
 const ABSOLUTE = /(?<=^|[\s'"`(=,[]|file:\/\/)\/([^\s'"`/]+)\/(?:[^\s'"`]*\/)?/g;
-const topFolders = lazy(() => new Set(readdirSync(sep)));
 
 /**
  * A rejection holds no server path. This puts an error's paths back in the form that the model uses, and leaves only
@@ -54,5 +52,5 @@ export function relativizer(located: readonly Located[], base: string): (message
   return (message) =>
     message
       .replace(path, (_, separator?: string) => (separator ? "" : "."))
-      .replace(ABSOLUTE, (folders, top: string) => (topFolders().has(top) ? "…/" : folders));
+      .replace(ABSOLUTE, (folders, top: string) => (existsSync(sep + top) ? "…/" : folders));
 }

@@ -1,9 +1,9 @@
-import { wasTurnedAway } from "../actions/upstream/call.ts";
+import { ToolCalls, wasTurnedAway } from "../actions/upstream/call.ts";
 import { sensitiveFields } from "../boundary/annotations.ts";
-import { Failure, ToolError } from "../boundary/failure.ts";
+import { Failure } from "../boundary/failure.ts";
 import { notRun, notYet, Refusal } from "../boundary/rejection.ts";
 import type { McpResult } from "../boundary/result.ts";
-import type { Tool } from "../boundary/tool.ts";
+import type { RunContext, Tool } from "../boundary/tool.ts";
 import type { LiveTool } from "../boundary/toolbox.ts";
 import type { FieldPath } from "../schema/field-path.ts";
 import { sameJson } from "../schema/fingerprint.ts";
@@ -174,11 +174,21 @@ export class UpstreamTool implements LiveTool {
       secrets,
     });
     input.templates.used.push(...this.server.placeholders);
-    const relative = relativizer(located, base);
+    const calls = new ToolCalls({
+      name: this.upstreamName,
+      shown: (result) => listedResult(result, this.server.uris),
+      retold: relativizer(located, base),
+    });
+    const send = (args: JsonObject, context: RunContext): Promise<McpResult> =>
+      upstream.call(calls, message({ args, principal: context.principal, secrets: context.secrets }), context);
+    // A read that met an ended session goes again in the new one. A write never does.
+    const sendAgainIfLost: typeof send = (args, context) =>
+      send(args, context).catch(async (error) => {
+        if (wasTurnedAway(error) && (await this.server.start()) && this.current === tool) return send(args, context);
+        throw error;
+      });
+    const forward = rules.effect === "read" && this.server.rules.url !== undefined ? sendAgainIfLost : send;
     const { title, description, annotations } = definition;
-    const retold = (error: unknown): never => {
-      throw error instanceof ToolError ? new ToolError(relative(error.message), { cause: error.cause }) : error;
-    };
     const tool: Tool = assemble(this.#entry, {
       ...input,
       upstream: definition,
@@ -189,17 +199,7 @@ export class UpstreamTool implements LiveTool {
       run: (args, context) => {
         if (this.#shared.offline) throw new Failure("unavailable", "no", "it was loaded offline, for review.");
         if (this.current !== tool) throw new Failure("unavailable", "no", "its server changed it during the call.");
-        const { principal, secrets } = context;
-        const send = (): Promise<McpResult> =>
-          upstream
-            .call(this.upstreamName, message({ args, principal, secrets }), context)
-            .then((result) => listedResult(result, this.server.uris), retold);
-        if (rules.effect !== "read" || this.server.rules.url === undefined) return send();
-        // A read that met an ended session goes again in the new one. A write never does.
-        return send().catch(async (error) => {
-          if (wasTurnedAway(error) && (await this.server.start()) && this.current === tool) return send();
-          throw error;
-        });
+        return forward(args, context);
       },
     });
     return tool;

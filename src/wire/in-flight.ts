@@ -2,7 +2,13 @@ type Id = string | number;
 
 const SLOTS = 256;
 /** Most peers count their requests, so those in flight rarely share a slot. */
-const slotOf = (id: Id): number => Number(id) & (SLOTS - 1);
+function slotOf(id: Id): number {
+  if (typeof id === "number") return id & (SLOTS - 1);
+  let count = 0;
+  for (let at = Math.max(0, id.length - 8); at < id.length; at++)
+    count = (count * 10 + id.charCodeAt(at)) & (SLOTS - 1);
+  return count;
+}
 
 /**
  * What waits under each request id. Not a `Map` alone: one whose keys come and go all the time leaves a chain of old
@@ -10,30 +16,40 @@ const slotOf = (id: Id): number => Number(id) & (SLOTS - 1);
  */
 export class InFlight<Value> {
   size = 0;
-  readonly #slots: ({ readonly id: Id; readonly value: Value } | undefined)[] = [];
+  readonly #slots: ({ readonly id: Id; readonly value: Value } | undefined)[] = Array(SLOTS);
   /** Those whose slot was taken. */
   readonly #others: Record<Id, Value> = Object.create(null);
+  #displaced = 0;
 
   get(id: Id): Value | undefined {
     const held = this.#slots[slotOf(id)];
-    return held?.id === id ? held.value : this.size === 0 ? undefined : this.#others[id];
+    return held?.id === id ? held.value : this.#displaced === 0 ? undefined : this.#others[id];
   }
 
   /** `id` must not be in flight already. */
   add(id: Id, value: Value): void {
     const slot = slotOf(id);
-    if (this.#slots[slot]) this.#others[id] = value;
-    else this.#slots[slot] = { id, value };
+    if (this.#slots[slot]) {
+      this.#others[id] = value;
+      this.#displaced++;
+    } else {
+      this.#slots[slot] = { id, value };
+    }
     this.size++;
   }
 
   /** Removes and returns what waits under `id`. */
   take(id: Id): Value | undefined {
-    const value = this.get(id);
-    if (value === undefined) return undefined;
     const slot = slotOf(id);
-    if (this.#slots[slot]?.id === id) this.#slots[slot] = undefined;
-    else delete this.#others[id];
+    const held = this.#slots[slot];
+    const value = held?.id === id ? held.value : this.#others[id];
+    if (value === undefined) return undefined;
+    if (held?.id === id) {
+      this.#slots[slot] = undefined;
+    } else {
+      delete this.#others[id];
+      this.#displaced--;
+    }
     this.size--;
     return value;
   }

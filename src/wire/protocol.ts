@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { decimal } from "../schema/decimal.ts";
 import { ExactNumber } from "../schema/exact.ts";
 
 /** The version in which every request describes itself, and there is no handshake. */
@@ -49,7 +50,8 @@ export class RpcError extends Error {
 /** A request id or progress token as JSON text, which keeps every digit and tells `1` from `"1"`. */
 export function idText(id: unknown): string | undefined {
   if (typeof id === "string") return JSON.stringify(id);
-  if (Number.isInteger(id)) return String(id);
+  if (typeof id === "number")
+    return Number.isSafeInteger(id) ? decimal(id) : Number.isInteger(id) ? `${id}` : undefined;
   return id instanceof ExactNumber && /^-?\d+$/.test(id.digits) ? id.digits : undefined;
 }
 

@@ -1,14 +1,18 @@
+type Listener = (() => void) | { handleEvent(): void };
+
 /** The part of `AbortSignal` that a call needs. */
 export interface StopSignal {
   readonly aborted: boolean;
-  addEventListener(type: "abort", listener: () => void): void;
-  removeEventListener(type: "abort", listener: () => void): void;
+  addEventListener(type: "abort", listener: Listener): void;
+  removeEventListener(type: "abort", listener: Listener): void;
 }
 
 /** Stands in for `AbortController`, which costs more to make than a call costs to check. */
 export class Stop implements StopSignal {
   aborted = false;
-  #listeners: (() => void)[] | undefined;
+  /** There is seldom a second listener. */
+  #first: Listener | undefined;
+  #others: Set<Listener> | undefined;
   #controller: AbortController | undefined;
 
   /** A real signal, made only for code that asks for one. */
@@ -22,15 +26,19 @@ export class Stop implements StopSignal {
     if (this.aborted) return;
     this.aborted = true;
     this.#controller?.abort();
-    for (const listener of this.#listeners ?? []) listener();
+    for (const listener of [this.#first, ...(this.#others ?? [])]) {
+      if (typeof listener === "function") listener();
+      else listener?.handleEvent();
+    }
   }
 
-  addEventListener(_type: "abort", listener: () => void): void {
-    this.#listeners ??= [];
-    this.#listeners.push(listener);
+  addEventListener(_type: "abort", listener: Listener): void {
+    if (this.#first || this.#others) this.#others = (this.#others ?? new Set()).add(listener);
+    else this.#first = listener;
   }
 
-  removeEventListener(_type: "abort", listener: () => void): void {
-    this.#listeners = this.#listeners?.filter((other) => other !== listener);
+  removeEventListener(_type: "abort", listener: Listener): void {
+    if (this.#first === listener) this.#first = undefined;
+    else this.#others?.delete(listener);
   }
 }

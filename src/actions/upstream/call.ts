@@ -1,67 +1,120 @@
-import { Failure, ToolError } from "../../boundary/failure.ts";
+import { Failure, type Ran, ToolError } from "../../boundary/failure.ts";
 import { McpResult } from "../../boundary/result.ts";
 import type { RunContext } from "../../boundary/tool.ts";
 import { writeJson } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject, LIMITS } from "../../schema/json.ts";
 import { RpcError } from "../../wire/protocol.ts";
-import { type Connection, TooLarge } from "./connection.ts";
+import { type Connection, TooLarge, type Waiter } from "./connection.ts";
 import { Unanswered } from "./transport.ts";
 
-/** One `tools/call`, with its progress and cancellation. */
-export function callTool(
-  connection: Connection,
-  name: string,
-  args: JsonObject,
-  context: RunContext,
-): Promise<McpResult> {
-  const read = (result: Json | undefined): McpResult | Failure => readResult(result, connection.meta !== undefined);
-  return exchange(connection, "tools/call", { name, arguments: args }, context, read, failureOf);
+/** One tool of an upstream, and what its caller makes of its answers. */
+export interface Target {
+  readonly name: string;
+  shown(result: McpResult): McpResult;
+  /** The server's words about a failure. */
+  retold(message: string): string;
 }
 
-/** One request for a resource or a prompt. The server's refusal stays an `RpcError`, since its code matters. */
+/** How the answer to one kind of request is read. */
+interface Reading<T> {
+  result(result: Json | undefined, modern: boolean): T | Failure;
+  error(error: Error): Error;
+}
+
+/** Calls of one tool. What they share is made once. */
+export class ToolCalls implements Reading<McpResult> {
+  readonly #target: Target;
+  readonly #opening: string;
+
+  constructor(target: Target) {
+    this.#target = target;
+    this.#opening = ['{"name":', JSON.stringify(target.name), ',"arguments":'].join("");
+  }
+
+  /** One `tools/call`, with its progress and cancellation. */
+  send(connection: Connection, args: JsonObject, context: RunContext): Promise<McpResult> {
+    return new Exchange(connection, this, context).send("tools/call", `${this.#opening}${JSON.stringify(args)}}`);
+  }
+
+  result(result: Json | undefined, modern: boolean): McpResult | Failure {
+    const read = readResult(result, modern);
+    return read instanceof Failure ? this.#retold(read) : this.#target.shown(read);
+  }
+
+  error(error: Error): Error {
+    return this.#retold(failureOf(error));
+  }
+
+  #retold(failure: Failure): Failure {
+    if (!(failure instanceof ToolError)) return failure;
+    return new ToolError(this.#target.retold(failure.message), { cause: failure.cause });
+  }
+}
+
+/** The server's refusal of a resource or a prompt stays an `RpcError`, since its code matters. */
+const OFFERED: Reading<JsonObject> = {
+  result: (result) => (isObject(result) ? result : {}),
+  error: (error) => (error instanceof RpcError ? error : failureOf(error)),
+};
+
+/** One request for a resource or a prompt. */
 export function request(
   connection: Connection,
   method: string,
   params: JsonObject,
   context: RunContext,
 ): Promise<JsonObject> {
-  const read = (result: Json | undefined): JsonObject => (isObject(result) ? result : {});
-  return exchange(connection, method, params, context, read, (error) =>
-    error instanceof RpcError ? error : failureOf(error),
-  );
+  return new Exchange(connection, OFFERED, context).send(method, JSON.stringify(params));
 }
 
-function exchange<T>(
-  connection: Connection,
-  method: string,
-  params: JsonObject,
-  context: RunContext,
-  read: (result: Json | undefined) => T | Failure,
-  explain: (error: Error) => Error,
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    if (context.stop.aborted) throw new Failure("tool_failed", "no", "The call was cancelled.");
-    const id = connection.send(
-      method,
-      params,
-      {
-        isCall: true,
-        onResult(result) {
-          connection.served = true;
-          const value = read(result);
-          if (value instanceof Failure) reject(value);
-          else resolve(value);
-        },
-        onError: (error) => reject(explain(error)),
-        onProgress: context.wantsProgress ? (update) => context.progress(update) : undefined,
-      },
-      context,
-    );
-    context.stop.addEventListener("abort", () => {
-      if (connection.cancel(id)) reject(new Failure("tool_failed", "maybe", "The call was cancelled."));
+/** One request on a caller's behalf, until it is answered or cancelled. */
+class Exchange<T> implements Waiter {
+  readonly isCall = true;
+  readonly onProgress: Waiter["onProgress"];
+  readonly #connection: Connection;
+  readonly #reading: Reading<T>;
+  readonly #context: RunContext;
+  #id = 0;
+  #resolve: ((value: T) => void) | undefined;
+  #reject: ((error: Error) => void) | undefined;
+
+  constructor(connection: Connection, reading: Reading<T>, context: RunContext) {
+    this.onProgress = context.wantsProgress ? context.progress : undefined;
+    this.#connection = connection;
+    this.#reading = reading;
+    this.#context = context;
+  }
+
+  send(method: string, params: string): Promise<T> {
+    const { stop } = this.#context;
+    if (stop.aborted) return Promise.reject(cancelled("no"));
+    const answer = new Promise<T>((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
     });
-  });
+    this.#id = this.#connection.send(method, params, this, this.#context);
+    stop.addEventListener("abort", this);
+    return answer;
+  }
+
+  onResult(result: Json | undefined): void {
+    this.#connection.served = true;
+    const value = this.#reading.result(result, this.#connection.meta !== undefined);
+    if (value instanceof Failure) this.#reject?.(value);
+    else this.#resolve?.(value);
+  }
+
+  onError(error: Error): void {
+    this.#reject?.(this.#reading.error(error));
+  }
+
+  /** The caller has cancelled. */
+  handleEvent(): void {
+    if (this.#connection.cancel(this.#id)) this.#reject?.(cancelled("maybe"));
+  }
 }
+
+const cancelled = (ran: Ran): Failure => new Failure("tool_failed", ran, "The call was cancelled.");
 
 /** Whether the server turned a call away unread, because it has to be opened anew. */
 export function wasTurnedAway(error: unknown): boolean {

@@ -1,5 +1,6 @@
 import { traceContext } from "../../boundary/telemetry.ts";
 import type { Progress } from "../../boundary/tool.ts";
+import { decimal } from "../../schema/decimal.ts";
 import { parseExact, writeJson } from "../../schema/exact.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
@@ -28,7 +29,7 @@ export interface Waiter {
   onError(error: Error): void;
   /** For a request that the server may end with a notice of cancellation. */
   onCancelled?(): void;
-  onProgress?(update: Progress): void;
+  readonly onProgress?: ((update: Progress) => void) | undefined;
 }
 
 export interface ConnectionEvents {
@@ -96,13 +97,12 @@ export class Connection {
     this.#events.onToolsChanged();
   }
 
-  /** Sends a request, which takes `params` as its own, and returns its id. */
-  send(method: string, params: JsonObject, waiter: Waiter, caller?: Caller): number {
+  /** Sends a request, and returns its id. `params` is the JSON text of an object without `_meta`. */
+  send(method: string, params: string, waiter: Waiter, caller?: Caller): number {
     const id = ++this.#lastId;
     const trace = traceContext();
-    const meta = trace ? { ...this.meta, ...trace } : this.meta;
-    if (waiter.onProgress) params._meta = { ...meta, progressToken: id };
-    else if (meta) params._meta = meta;
+    const traced = trace ? { ...this.meta, ...trace } : this.meta;
+    const meta = waiter.onProgress ? { ...traced, progressToken: id } : traced;
     if (this.#ended) {
       waiter.onError(this.#ended);
     } else if (this.transport.isFull?.()) {
@@ -110,7 +110,7 @@ export class Connection {
       if (waiter.isCall) this.#events.onGivenUp();
     } else {
       this.transport.send(
-        `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${JSON.stringify(params)}}`,
+        `{"jsonrpc":"2.0","id":${decimal(id)},"method":"${method}","params":${meta ? withMeta(params, meta) : params}}`,
         caller,
       );
       this.#waiters.add(id, waiter);
@@ -123,7 +123,7 @@ export class Connection {
     return new Promise((resolve, reject) => {
       const id = this.send(
         method,
-        params,
+        JSON.stringify(params),
         {
           onResult: (result, text) =>
             isObject(result) ? resolve(JSON.parse(text).result) : reject(new Error(`gave no result for ${method}`)),
@@ -235,6 +235,10 @@ export class Connection {
     if (++this.#notes <= MAX_NOTES) this.#events.onNote(message);
     if (this.#notes === MAX_NOTES) this.#events.onNote("keeps breaking the protocol; no more of this is noted");
   }
+}
+
+function withMeta(params: string, meta: JsonObject): string {
+  return `${params === "{}" ? "{" : `${params.slice(0, -1)},`}"_meta":${JSON.stringify(meta)}}`;
 }
 
 /** The messages of a batch, which 2025-03-26 lets a server send, each as text. */

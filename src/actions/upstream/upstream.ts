@@ -7,7 +7,7 @@ import { RpcError } from "../../wire/protocol.ts";
 import { within } from "../../wire/shutdown.ts";
 import { Stop, type StopSignal } from "../../wire/stop.ts";
 import type { Program } from "../child.ts";
-import { callTool, request } from "./call.ts";
+import { request, type ToolCalls } from "./call.ts";
 import { Connection } from "./connection.ts";
 import { handshake, listAll, listTools } from "./handshake.ts";
 import type { Remote } from "./remote.ts";
@@ -73,8 +73,8 @@ export class Upstream {
   }
 
   /** Never starts the server: a new run may have other tools than those that the call was checked against. */
-  call(tool: string, args: JsonObject, context: RunContext): Promise<McpResult> {
-    return this.#ready ? callTool(this.#ready, tool, args, context) : Promise.reject(this.#unavailable());
+  call(tool: ToolCalls, args: JsonObject, context: RunContext): Promise<McpResult> {
+    return this.#ready ? tool.send(this.#ready, args, context) : Promise.reject(this.#unavailable());
   }
 
   /** Reads a resource or gets a prompt. */

@@ -126,7 +126,7 @@ export class Dispatcher {
 
   #handle(request: Request, channel: Channel): void {
     const { id, method, params } = request;
-    if (this.#calls.get(id) || this.#subscriptions.has(id)) {
+    if (this.#calls.get(id) || (this.#subscriptions.size > 0 && this.#subscriptions.has(id))) {
       throw new RpcError(CODE.invalidRequest, "A request with this id is still open. Give each request its own id.");
     }
     const era = eraOf(params);

@@ -12,7 +12,7 @@ import { readLongMessage, readMessage } from "./message.ts";
 import { claimStdout } from "./stdout.ts";
 
 const MAX_CALLS_IN_FLIGHT = 1024;
-const SHARE_LINES = 32;
+const SHARED_FROM_BYTES = 6144;
 const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;
@@ -58,14 +58,10 @@ export async function serveStdio(boundary: Boundary, options: StdioOptions = {})
   }
 }
 
-/** Where the first share of a burst of calls ends. It is sent on ahead, so that upstream works while we read the rest. */
-function firstShare(chunk: Buffer): number {
-  let end = chunk.length;
-  for (let lines = 1, at = chunk.indexOf(NEWLINE); at !== -1; lines++, at = chunk.indexOf(NEWLINE, at + 1)) {
-    if (lines === SHARE_LINES) end = at + 1;
-    if (lines > SHARE_LINES * 1.5) return end;
-  }
-  return chunk.length;
+/** Where the first half of a burst of calls ends. It is sent on ahead, so that upstream works while we read the rest. */
+function firstHalf(chunk: Buffer): number {
+  if (chunk.length < SHARED_FROM_BYTES) return chunk.length;
+  return chunk.indexOf(NEWLINE, chunk.length >> 1) + 1 || chunk.length;
 }
 
 /** The client at the other end of stdin and stdout. It is read only as fast as it reads. */
@@ -95,8 +91,8 @@ class StdioClient implements Channel {
     const ended = new Promise((resolve) => stdin.on("end", resolve)).then(() => reader.end());
     this.inputEnded = Promise.race([ended, this.gone]);
     stdin.on("data", (chunk) => {
-      const end = firstShare(chunk);
-      reader.push(chunk.subarray(0, end));
+      const end = firstHalf(chunk);
+      reader.push(end < chunk.length ? chunk.subarray(0, end) : chunk);
       if (end < chunk.length) this.#putOff(chunk.subarray(end));
       this.#pace();
     });

@@ -3,6 +3,7 @@ import { cleaned } from "../../boundary/clean.ts";
 import { explain, Failure } from "../../boundary/failure.ts";
 import { makeTool, type ToolParts } from "../../boundary/make.ts";
 import type { Offer, OfferMethod } from "../../boundary/offer.ts";
+import { Redactor } from "../../boundary/redactor.ts";
 import { echo, notRun, notYet, type Refusal } from "../../boundary/rejection.ts";
 import { fenced } from "../../boundary/screen.ts";
 import type { RunContext, Tool } from "../../boundary/tool.ts";
@@ -12,7 +13,6 @@ import { record } from "../../schema/build.ts";
 import type { JsonObject } from "../../schema/json.ts";
 import { normalize } from "../../schema/normalize.ts";
 import { SetupError } from "../../schema/setup-error.ts";
-import { reveal } from "../../schema/visible.ts";
 import { CODE, RpcError } from "../../wire/protocol.ts";
 import type { RunningServer } from "../server.ts";
 import { promptEntry, promptResult, readResult, resourceEntry, type Wrap } from "./content.ts";
@@ -76,7 +76,7 @@ function promptOffers(server: RunningServer, names: readonly string[]): Offer[] 
   // The policy names each prompt as it names each tool, so their descriptions have the same standing: they do not mark.
   const listing = offer(server, "prompts/list", () => ({
     trusted: true,
-    run: async (_args, context) => cleaned({ prompts: await listed(context) }, reveal, false),
+    run: async (_args, context) => cleaned({ prompts: await listed(context) }, new Redactor(), false),
   }));
   const get = (name: string) => async (): Promise<Parts | Refusal> => {
     // As with a tool, the arguments are the same for everyone: a caller's secrets are not had before the check.

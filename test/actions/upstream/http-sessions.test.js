@@ -4,7 +4,7 @@ import { Sessions } from "../../../src/actions/upstream/http-sessions.ts";
 import { Unanswered } from "../../../src/actions/upstream/transport.ts";
 import { Stop } from "../../../src/wire/stop.ts";
 import { legacyServer } from "./http-servers.js";
-import { started } from "./rig.js";
+import { plainCalls, started } from "./rig.js";
 
 const soon = (check) => vi.waitFor(check, { timeout: 4000 });
 const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "test", version: "1" } };
@@ -24,7 +24,7 @@ async function gateway() {
     headers: async (caller) => ({ "x-user": caller?.principal.id ?? "gateway", "x-token": String(++tokens) }),
     sharesSession: () => false,
   });
-  const call = (id) => upstream.call("echo", {}, { principal: { id }, secrets: {}, stop: new Stop() });
+  const call = (id) => upstream.call(plainCalls("echo"), {}, { principal: { id }, secrets: {}, stop: new Stop() });
   return { site, upstream, call };
 }
 

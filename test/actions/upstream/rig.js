@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { ToolCalls } from "../../../src/actions/upstream/call.ts";
 import { Upstream } from "../../../src/actions/upstream/upstream.ts";
 import { Stop } from "../../../src/wire/stop.ts";
 
@@ -12,7 +13,7 @@ export function rig(server) {
   });
   onTestFinished(() => upstream.close());
   const call = (tool, args = {}, { stop = new Stop(), progress } = {}) =>
-    upstream.call(tool, args, { stop, progress, wantsProgress: progress !== undefined });
+    upstream.call(plainCalls(tool), args, { stop, progress, wantsProgress: progress !== undefined });
   const say = async (...request) => (await call(...request)).content[0].text;
   return { upstream, lists, notes, stderr, call, say };
 }
@@ -22,3 +23,5 @@ export async function started(server) {
   await made.upstream.start();
   return made;
 }
+
+export const plainCalls = (name) => new ToolCalls({ name, shown: (result) => result, retold: (message) => message });

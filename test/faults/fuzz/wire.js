@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isUtf8 } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
-import { callTool } from "../../../dist/actions/upstream/call.js";
+import { ToolCalls } from "../../../dist/actions/upstream/call.js";
 import { Connection } from "../../../dist/actions/upstream/connection.js";
 import { Failure } from "../../../dist/boundary/failure.js";
 import { Caller } from "../../../dist/doors/mcp/caller.js";
@@ -122,7 +122,11 @@ export const answers = {
       return { send: JSON.parse };
     };
     const connection = new Connection(connect, { onNote() {}, onEnd() {}, redact: (said) => said });
-    const calling = callTool(connection, "t", {}, { stop: new Stop(), wantsProgress: true, progress() {} });
+    const calling = new ToolCalls({ name: "t", shown: (result) => result, retold: String }).send(
+      connection,
+      {},
+      { stop: new Stop(), wantsProgress: true, progress() {} },
+    );
     server.onLine(text, true);
     server.onEnd("ended");
     const result = await calling.catch((error) => assert(error instanceof Failure, error));
