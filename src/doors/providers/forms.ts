@@ -1,5 +1,5 @@
 import type { Tool } from "../../boundary/tool.ts";
-import type { JsonObject } from "../../schema/json.ts";
+import { cloned, type JsonObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
 import { portable } from "../portable/portable.ts";
 import { capPassed, REQUEST_CAPS, type Size, sizeOf, TOOL_CAPS } from "./caps.ts";
@@ -46,7 +46,7 @@ export function formsFor(tools: readonly Tool[], provider: Provider): Form[] {
     const draft = draftOf(tool, provider);
     const why = reasons.get(tool);
     // Gemini has no switch: every tool is in its dialect, which can also say "any value".
-    const schema = why && provider !== "gemini" ? lenientForm(tool, provider) : structuredClone(draft.schema);
+    const schema = why && provider !== "gemini" ? lenientForm(tool, provider) : cloned(draft.schema);
     return { tool, name, description: tool.description, schema, strict: !why, ...(why && { why }) };
   });
 }
@@ -81,6 +81,6 @@ export function whyNotStrict(tools: readonly Tool[], provider: Provider): Map<To
 }
 
 function lenientForm(tool: Tool, provider: Provider): JsonObject {
-  const schema = structuredClone(portable(tool.schema));
+  const schema = cloned(portable(tool.schema));
   return provider === "anthropic" ? withoutOddKeys(schema) : withItems(schema);
 }
