@@ -1,12 +1,12 @@
-import { resolve } from "node:path";
 import { type Database, openDatabase, type Statement } from "../../actions/sql/index.ts";
 import { cutNotice } from "../../actions/sql/rows.ts";
 import { checkSession, type Session } from "../../actions/sql/session.ts";
 import { joined, type Part, type Placeholder, parseTemplate, type Values, valueFor } from "../../actions/template.ts";
 import { Failure, ToolError } from "../../boundary/failure.ts";
-import { keeps } from "../../boundary/keep.ts";
+import { compileOutput } from "../../boundary/output.ts";
+import type { OutputRules } from "../../boundary/rules.ts";
 import type { Tool } from "../../boundary/tool.ts";
-import { ITEMS, parseField } from "../../schema/field-path.ts";
+import { ITEMS } from "../../schema/field-path.ts";
 import type { Path } from "../../schema/json.ts";
 import { below, SetupError } from "../../schema/setup-error.ts";
 import { didYouMean } from "../../schema/suggest.ts";
@@ -36,7 +36,7 @@ export function openDatabases(
   return new Map(
     Object.entries(rules ?? {}).map(([name, { url, file, pool, ...session }]) =>
       below(["databases", name], () => {
-        const database = openDatabase({ url, pool, file: file && resolve(base, file) });
+        const database = openDatabase({ url, pool, file }, base);
         resources.onClose(() => database.close());
         checkSession(session, database.dialect);
         compileSession(session, parseTemplate);
@@ -48,7 +48,7 @@ export function openDatabases(
 
 export function sqlAction({ entry, templates }: ActionSite, rule: SqlRule, databases: Databases): Tool["run"] {
   const { effect, timeout, output } = entry.rules;
-  const mustBeWhole = hidesNotice(output?.keep);
+  const mustBeWhole = !passesNotice(output);
   return below(["sql"], () => {
     const found = databases.get(rule.database);
     if (!found) {
@@ -86,13 +86,11 @@ export function sqlAction({ entry, templates }: ActionSite, rule: SqlRule, datab
   });
 }
 
-function hidesNotice(keep: readonly string[] | undefined): boolean {
+/** Whether the last item of rows that were cut would reach the model. */
+function passesNotice(rules: OutputRules = {}): boolean {
+  const { shows, check } = compileOutput(rules, undefined).output;
   return (
-    keep !== undefined &&
-    !keeps(
-      keep.map((field) => parseField(field, ["output", "keep"])),
-      [ITEMS, "truncated"],
-    )
+    shows([ITEMS, "truncated"]) && !check?.([{ truncated: "There are more rows." }]).some(({ path }) => path.length > 0)
   );
 }
 

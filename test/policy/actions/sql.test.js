@@ -54,6 +54,17 @@ test("output.keep cannot hide a cut", async () => {
   expect((await (await keeping("[].id", "[].truncated")).call("orders", {})).value[1]).toHaveProperty("truncated");
 });
 
+test("an output.schema that has no room for the notice says that the rows were cut", async () => {
+  const withRows = async (properties) => {
+    const output = { schema: { type: "array", items: { type: "object", properties } } };
+    return (await shop({ sql: { maxRows: 1 }, tool: { output } })).chat;
+  };
+  const chat = await withRows({ id: {} });
+  expect((await chat.call("orders", { status: "pending" })).value).toEqual([{ id: 2 }]);
+  expect((await chat.call("orders", {})).rejection.message).toContain("more rows than it may return");
+  expect((await (await withRows({ id: {}, truncated: {} })).call("orders", {})).value[1]).toHaveProperty("truncated");
+});
+
 test("a database's error goes to the log alone", async () => {
   const { chat, records } = await shop({ sql: { query: "select * from payroll where {{status}} is null" } });
   const { rejection } = await chat.call("orders", {});
