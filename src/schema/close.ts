@@ -38,7 +38,7 @@ const NONE: readonly JsonObject[] = [];
  */
 export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean } {
   // Most tools take a few plain arguments, and need none of what follows.
-  if (isFlat(root) && root.$defs === undefined && root.unevaluatedProperties === undefined && !combines(root)) {
+  if (isFlat(root) && root.$defs === undefined && root.unevaluatedProperties === undefined) {
     return { schema: { ...root, additionalProperties: false }, mayWiden: false };
   }
   const variants = new Map<string, { name: string; make(): Schema }>();
@@ -72,7 +72,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
   function refer(ref: string, beside: readonly JsonObject[], duty: Duty): string {
     const target = resolveRef(root, ref);
     const scalar = isObject(target) && !(typeBitsOf(target) & (OBJECT | ARRAY));
-    if (scalar && (duty !== "keep" || beside.length > 0)) return refer(ref, NONE, "keep");
+    if (scalar && duty !== "keep") return refer(ref, NONE, "keep");
     for (const part of beside) if (!ids.has(part)) ids.set(part, ids.size);
     const key = `${ref} ${duty} ${beside.map((part) => ids.get(part)).sort()}`;
     const variant = variants.get(key) ?? {
@@ -148,7 +148,7 @@ export function close(root: JsonObject): { schema: JsonObject; mayWiden: boolean
       closed.$ref =
         duty === "keep" ? refer(schema.$ref, NONE, duty) : refer(schema.$ref, alongside("$ref"), dutyOf("$ref"));
     }
-    if (schema.oneOf || schema.unevaluatedProperties !== undefined) mayWiden = true;
+    if (schema.oneOf) mayWiden = true;
     if (seal === "additionalProperties" || seal === "unevaluatedProperties") {
       if (adopt(closed, seal === "additionalProperties" ? others : beside)) mayWiden = true;
       closed[seal] = false;

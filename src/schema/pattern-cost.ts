@@ -40,7 +40,7 @@ export function worstSteps(pattern: AST.Pattern, length: number): number {
       if (isAnchored(branch)) return length + sequenceCost(branch.elements, NOTHING, setting).steps;
       // A closing `x+` cannot fail once it has its minimum, so its long run is paid for only once.
       const last = branch.elements.at(-1);
-      const isRun = last?.type === "Quantifier" && last.element.type.startsWith("Character");
+      const isRun = last?.type === "Quantifier";
       const elements = isRun ? branch.elements.with(-1, { ...last, max: last.min }) : branch.elements;
       return length + (length + 1) * sequenceCost(elements, NOTHING, setting).steps;
     }),

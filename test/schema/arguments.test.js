@@ -99,6 +99,34 @@ describe("closing", () => {
     ["unevaluatedProperties at the root", { ...A, unevaluatedProperties: text }, { a: 1 }, ["x"]],
     ["then, when it does not apply", { ...A, ...when({ required: ["a"] }, B) }, {}, ["b"]],
     ["dependentSchemas", { ...A, dependentSchemas: { a: B } }, { a: 1, b: 1 }, ["x"]],
+    ["a union beside allOf", { allOf: [A], anyOf: [B, object({ c: integer })] }, { a: 1, b: 1 }, ["c"]],
+    [
+      "items declared in two parts",
+      object({ list: { allOf: [{ items: A }, { items: B }] } }),
+      { list: [{ a: 1, b: 1 }] },
+      ["list", 0, "x"],
+    ],
+    [
+      "an object declared by two dependencies",
+      { dependentSchemas: { o: object({ o: A }), p: object({ o: B, p: integer }) } },
+      { o: { a: 1, b: 1 }, p: 1 },
+      ["o", "x"],
+    ],
+    [
+      "a key that only else declares",
+      { ...when({}, object({ o: A })), else: object({ o: B }) },
+      { o: { a: 1 } },
+      ["o", "b"],
+    ],
+    [
+      "another branch's key, in a union that two parts share",
+      {
+        allOf: [object({ o: { $ref: "#/$defs/U" } }), object({ o: { $ref: "#/$defs/U" } })],
+        $defs: { U: { anyOf: [A, B] } },
+      },
+      { o: { a: 1 } },
+      ["o", "b"],
+    ],
     ["recursion", object({ a: integer, next: { $ref: "#" } }), { next: { next: { a: 1 } } }, ["next", "next", "x"]],
     [
       "a definition used alone and extended",
@@ -120,6 +148,7 @@ describe("closing", () => {
     [{ ...A, additionalProperties: true }],
     [{ allOf: [A, { additionalProperties: integer }] }],
     [{ anyOf: [A, { type: "object" }] }],
+    [{ ...A, dependentSchemas: { a: { ...B, additionalProperties: integer } } }],
   ])("a nested map stays a map: %j", (map) => {
     expect(build(object({ map })).check({ map: { a: 1, other: 2 } })).toEqual([]);
   });
@@ -134,6 +163,23 @@ describe("closing", () => {
     const { check } = build(object({ map: { type: "object" }, a: integer }, when(condition, { required: ["a"] })));
     expect(check({ map: { mode: 2, other: 1 } })).toEqual([]);
     expect(check({ map: { mode: 1, other: 1 } })).toMatchObject([{ code: "missing", path: ["a"] }]);
+  });
+
+  test("a key that one part rules out stays out when another declares it", () => {
+    const { check } = build(object({ a: integer, b: false }, { dependentSchemas: { a: B } }));
+    expect(check({ a: 1 })).toEqual([]);
+    expect(check({ a: 1, b: 1 })).toMatchObject([{ path: ["b"], message: "must be left out" }]);
+  });
+
+  const shut = (schema) => ({ ...schema, additionalProperties: false });
+  const ref = { $ref: "#/$defs/D" };
+  test.each([
+    ["a scalar definition, however it is used", { a: ref, b: { not: ref } }, { D: text }, { D: text }],
+    ["a definition that allOf merely wraps", { a: ref, b: { allOf: [ref] } }, { D: A }, { D: shut(A) }],
+    ["an object that one of its parts closes", { a: { allOf: [shut(A), { required: ["a"] }] } }],
+    ["what cannot be an object", { a: { ...A, type: "array" }, b: { items: text } }],
+  ])("the model is shown no needless copy or keyword for %s", (_, properties, $defs, closedDefs) => {
+    expect(build(object(properties, { $defs })).schema).toEqual(shut(object(properties, { $defs: closedDefs })));
   });
 
   test("the original schema must still pass", () => {

@@ -25,6 +25,7 @@ describe("meaning", () => {
     ["^{[a-z]+}$", "{name}", "name"],
     ["^{\\d\\1}(a)$", "{1}a", "{d}a"],
     ["^(?:a|ab){1001}$", "a".repeat(1001), "a".repeat(1000)],
+    ["^(?=(a+)+$)", "a".repeat(100), "b".repeat(100)],
   ])("%s", (source, good, bad) => {
     const matches = compilePattern(source);
     expect([matches(good), matches(bad)]).toEqual([true, false]);
@@ -32,6 +33,8 @@ describe("meaning", () => {
 
   test.each([
     ["(a", /unterminated group/],
+    ["(".padEnd(80, "a"), /a" is not valid/],
+    ["(".padEnd(81, "a"), /a…" is not valid/],
     ["[z-a]", /out of order/],
     ["(?P<name>a)", /invalid group/],
     ["\\Aabc\\Z", /\\A has no meaning/],
@@ -123,6 +126,13 @@ describe("canBacktrack", () => {
     "^\\P{L}+$",
     "(?:^a+b)|(^b+c)",
     "^(?:[0-9a-f]{2})+$",
+    "(?:ab)+",
+    "^(a+)?$",
+    "^(?:a{2}ab+)*$",
+    "^a+(?:b|)c+$",
+    "^[a-z]+\\b \\d+$",
+    "^a*(?:^|,)b+$",
+    `^${"a".repeat(4095)}`,
     "[a-z]+",
   ])("%s is linear", (source) => expect(canBacktrack(source)).toBe(false));
 
@@ -143,6 +153,10 @@ describe("canBacktrack", () => {
     "^a*(?<=^a*b)",
     "^a|b*c",
     "^(?:a?){40}a{40}$",
+    "(?:a*b|a)+",
+    "^(?:\\b){1000000000}",
+    "^(?:$){1000000000}",
+    "^a*$(?<=(?:ca*)a*)",
     `^${"(?:$|$)".repeat(40)}a`,
     `^${"(?:|)".repeat(40)}a`,
   ])("%s is not", (source) => expect(canBacktrack(source)).toBe(true));
@@ -154,6 +168,10 @@ test("a native match is quick up to a length that depends on the pattern", () =>
     expect.toSatisfy((length) => length > 0 && length < 999),
     0,
   ]);
+});
+
+test("a long repeat in a lookbehind costs no more than the text is long", () => {
+  expect(quickUpTo("^(?<=(?:a){1000})b")).toBe(Infinity);
 });
 
 test("a pattern that is too long to analyse keeps its meaning", () => {
