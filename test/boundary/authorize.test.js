@@ -158,8 +158,9 @@ describe("approval", () => {
 
   test.each([
     ["the boundary closes", (boundary) => boundary.close()],
-    ["the request expires", () => vi.setSystemTime(Date.now() + BOUNDS.approvalMs + 1)],
+    ["the request expires", () => vi.setSystemTime(Date.now() + BOUNDS.approvalMs)],
   ])("is waited for until %s", async (_, end) => {
+    vi.setSystemTime(Date.now());
     onTestFinished(() => vi.useRealTimers());
     const approver = vi.fn(({ args }) => args.n === 1 || new Promise(() => end(boundary)));
     const { chat, boundary } = open(write({ needsApproval: true }), { approver });
@@ -187,6 +188,21 @@ describe("approval", () => {
     expect(text).toMatch(/^Tool: t\nFor: ann\nWhy it asks: .+\nArguments:\n.*\[cut: \d+ more characters/);
     expect(text).toContain(String.raw`"to": "a\u202eb\u200b\nTool: other"`);
     expect(text).toContain('"copy": false');
+  });
+
+  test("cuts nothing from arguments of 20,000 characters", async () => {
+    const { chat, boundary } = open(write({ input: z.object({ n: z.string() }), needsApproval: true }));
+    await verdicts(chat, ...[20_000, 20_001].map((length) => "x".repeat(length - '"n": ""'.length)));
+    expect((await boundary.approvals.list()).map(({ text }) => text.includes("[cut:"))).toEqual([false, true]);
+  });
+
+  test("gives having been asked as its reason only when there is no other", async () => {
+    const { chat, boundary } = open(write({ needsApproval: ({ n }) => n === 1 && "It is large." }));
+    for (const n of [1, 2]) await chat.call("t", { n }, { asked: true });
+    expect(await boundary.approvals.list()).toMatchObject([
+      { reason: "It is large." },
+      { reason: "The person was asked about this call." },
+    ]);
   });
 
   test("requests are bounded for each principal", async () => {

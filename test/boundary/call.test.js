@@ -105,6 +105,22 @@ describe("a rejection", () => {
     ]);
   });
 
+  test("of exactly 2 KB is not cut", async () => {
+    const { chat } = open(tool({ authorize: ({ n }) => "x".repeat(1000 + n) }));
+    const sent = async (n) => JSON.stringify((await chat.call("t", { n })).rejection);
+    expect(await sent(2048 - (await sent(0)).length)).toHaveLength(2048);
+  });
+
+  test("lists fewer than ten values rather than none, and says so only of a list that it cut", async () => {
+    const choice = (length, pad = "") => z.enum(Array.from({ length }, (_, n) => `${n}${pad}`));
+    const detailsOf = async (shape) =>
+      (await open(tool({ input: z.object(shape) })).chat.call("t", {})).rejection.details;
+    const [long] = await detailsOf({ long: choice(20, "語".repeat(62)) });
+    expect(long.message).toMatch(/\(\d of 20 are listed here\)$/);
+    const [many, few] = await detailsOf({ many: choice(999), few: choice(100) });
+    expect([many.message, few.message]).toEqual(["is required (100 of 999 are listed here)", "is required"]);
+  });
+
   test("keeps whole the details that need no cut", async () => {
     const input = z.object({ many: z.enum(Array.from({ length: 999 }, (_, n) => `v${n}`)), n: z.int() });
     const { rejection } = await open(tool({ input })).chat.call("t", { many: "x", n: null });
@@ -131,6 +147,17 @@ test("a conversation that is held to some tools has no resources or prompts", ()
   const offers = [{ name: "prompts/list", method: "prompts/list" }];
   const { boundary, chat } = open(tool(), { offers });
   expect([chat.offers(), boundary.conversation({ tools: ["t"] }).offers()]).toEqual([offers, []]);
+});
+
+test("one change to several of an upstream's tools is announced once", async () => {
+  const watchers = [];
+  const live = (name) => ({ name, current: tool({ name }), watch: (watcher) => watchers.push(watcher) });
+  const listener = vi.fn();
+  open([live("a"), live("b")]).boundary.onToolsChanged(listener);
+  for (const times of [1, 2]) {
+    await Promise.all(watchers.map((watcher) => watcher()));
+    expect(listener).toHaveBeenCalledTimes(times);
+  }
 });
 
 describe("the log", () => {

@@ -74,9 +74,12 @@ describe("a call never throws", () => {
 });
 
 describe("refinements", () => {
-  test("an async one runs once, and its failure leaves no rejection unhandled", async () => {
+  test.each([
+    ["an async one", (n) => n],
+    ["one in the middle of a pipe", (n) => z.int().pipe(n).pipe(z.int())],
+  ])("%s runs once, and its failure leaves no rejection unhandled", async (_, wrap) => {
     const check = vi.fn(async () => throwing());
-    const { chat } = open(tool({ input: z.object({ n: z.int().refine(check) }) }));
+    const { chat } = open(tool({ input: z.object({ n: wrap(z.int().refine(check)) }) }));
     expect(verdict(await chat.call("t", { n: 1 }))).toBe("denied");
     await sleep(1);
     expect(check).toHaveBeenCalledTimes(1);
@@ -117,6 +120,19 @@ describe("sensitive values stay out of the log", () => {
     expect(JSON.stringify(records)).not.toContain("hunter2");
   });
 
+  test.each([
+    [
+      { user: "ann", pin: "hunter2" },
+      { user: "ann", pin: expect.stringMatching(/^hmac-sha256:/) },
+    ],
+    ["guest", "guest"],
+  ])("and the rest of %j stays in", async (login, logged) => {
+    const either = z.union([z.literal("guest"), input.extend({ user: z.string() })]);
+    const { chat, records } = open(tool({ input: z.object({ login: either }) }));
+    expect(verdict(await chat.call("t", { login }))).toBe("ok");
+    expect(records[0].arguments).toEqual({ login: logged });
+  });
+
   test("inside JSON text", async () => {
     const { chat, records } = open(tool({ input: z.object({ login: input.meta({ jsonText: true }) }) }));
     expect(verdict(await chat.call("t", { login: '{"pin":"hunter2"}' }))).toBe("ok");
@@ -127,6 +143,7 @@ describe("sensitive values stay out of the log", () => {
   test.each([
     [['a"b c'], (pins) => `${JSON.stringify(pins)} ${encodeURIComponent(pins[0])}`, '["[redacted]"] [redacted]'],
     [Array(60).fill("e"), () => "no e", "no [redacted]"],
+    [Array(2 ** 8).fill("e"), () => "no ".padEnd(2 ** 16, "e"), "no [redacted]"],
   ])("in an error that quotes them %#", async (pins, quote, reason) => {
     const authorize = (args) => {
       throw new Error(quote(args.pins));

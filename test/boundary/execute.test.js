@@ -102,7 +102,7 @@ describe("running", () => {
 
   test.each([
     ["60s", 2],
-    [undefined, 80],
+    [undefined, 73],
   ])("progress does not outlast a timeout of %s, or an hour", async (timeout, steps) => {
     vi.useFakeTimers();
     onTestFinished(() => vi.useRealTimers());

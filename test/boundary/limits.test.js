@@ -33,11 +33,14 @@ describe("limits", () => {
     expect((await chat.call("t", { n: 5 })).rejection.message).toContain("this call alone");
   });
 
-  test("count a fraction as a whole one where millionths would not be exact", async () => {
-    const input = z.object({ n: z.number().min(0) });
-    const { chat } = open(write({ input, limits: [{ sum: "n", max: 1e10, per: "1d" }] }));
-    expect(await verdicts(chat, 1e10 - 1, 0.5, 0.5)).toEqual(["ok", "ok", "limit_exceeded"]);
-  });
+  test.each([1e10, 2 ** 52 / 1e6])(
+    "count a fraction as a whole one under %d, where millionths would not be exact",
+    async (max) => {
+      const input = z.object({ n: z.number().min(0) });
+      const { chat } = open(write({ input, limits: [{ sum: "n", max, per: "1d" }] }));
+      expect(await verdicts(chat, Math.floor(max) - 1, 0.5, 0.5)).toEqual(["ok", "ok", "limit_exceeded"]);
+    },
+  );
 
   test("add up every value of a map", async () => {
     const input = z.object({ n: z.record(z.string(), z.int().min(0)) });

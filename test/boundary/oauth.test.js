@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { text as textOf } from "node:stream/consumers";
 import Provider from "oidc-provider";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ToolError } from "../../src/index.ts";
@@ -45,7 +46,7 @@ function guarded(oauth, run = () => "done") {
   const api = tool({ secrets: ["api"], run: (args, { secrets }) => seen.push(secrets.api) && run(secrets.api, args) });
   const { boundary, chat, records } = open(api, { secrets: { api: { oauth } } });
   const log = () => boundary.close().then(() => JSON.stringify(records));
-  return { seen, log, call: (n = 1) => chat.call("t", { n }) };
+  return { seen, log, call: (n = 1, options = {}) => chat.call("t", { n }, options) };
 }
 
 test("gives each secret a token with its own scopes and audience, fetched once under parallel calls", async () => {
@@ -123,14 +124,15 @@ test.each([
   ["broken JSON", 200, "tok-123456", "JSON"],
   ["a redirect", 307, "", "status 307"],
   ["an outage", 503, "", "status 503"],
-])("logs no token after %s, and asks again for the next call", async (_, status, body, why) => {
+  ["a challenge that is not about the client", 403, "", "challenge", { "www-authenticate": "Basic" }],
+])("logs no token after %s, and asks again for the next call", async (_, status, body, why, headers = {}) => {
   const answers = [
-    [status, body],
+    [status, body, headers],
     [200, '{"access_token":"good-token","token_type":"bearer"}'],
   ];
   const { url } = await listen((_request, response) => {
-    const [code, text] = answers.shift();
-    response.writeHead(code, { "content-type": "application/json", location: "/elsewhere" }).end(text);
+    const [code, text, more] = answers.shift();
+    response.writeHead(code, { "content-type": "application/json", location: "/elsewhere", ...more }).end(text);
   });
   const { call, seen, log } = guarded({ tokenUrl: url, clientId: "c", clientSecret: SECRET });
   expect([verdict(await call()), verdict(await call()), seen]).toEqual(["unavailable", "ok", ["good-token"]]);
@@ -144,4 +146,36 @@ test.each([
   ["https://id:secret@auth.example.com/token", "must hold no credentials"],
 ])("does not start with the tokenUrl %s", (tokenUrl, message) => {
   expect(() => guarded({ tokenUrl, clientId: "c", clientSecret: SECRET })).toThrow(message);
+});
+
+test.each([
+  [false, { grant_type: "client_credentials" }],
+  [true, expect.objectContaining({ subject_token: "of-the-caller" })],
+])("with exchange: %s, asks with %j", async (exchange, form) => {
+  const asked = [];
+  const { url } = await listen(async (request, response) => {
+    asked.push(Object.fromEntries(new URLSearchParams(await textOf(request))));
+    response
+      .writeHead(200, { "content-type": "application/json" })
+      .end('{"access_token":"minted","token_type":"bearer"}');
+  });
+  const { call } = guarded({ tokenUrl: url, clientId: "c", clientSecret: SECRET, exchange });
+  expect([verdict(await call(1, { subjectToken: "of-the-caller" })), asked]).toEqual(["ok", [form]]);
+  // An exchange needs a caller's token, and must not give that same one back.
+  for (const subjectToken of [undefined, "minted"])
+    expect(verdict(await call(1, { subjectToken }))).toBe(exchange ? "unavailable" : "ok");
+});
+
+test.each([
+  [new TypeError("fetch failed", { cause: new Error("no route") })],
+  [new TypeError("no route")],
+  [Object.assign(new Error("no route"), { error: { code: 7 } })],
+  ["no route"],
+])("logs why the request itself failed (%#)", async (failure) => {
+  const { url } = await listen((_request, response) => response.end());
+  const fetch = vi.spyOn(globalThis, "fetch").mockRejectedValue(failure);
+  onTestFinished(() => fetch.mockRestore());
+  const { call, log } = guarded({ tokenUrl: url, clientId: "c", clientSecret: SECRET });
+  expect(verdict(await call())).toBe("unavailable");
+  expect(await log()).toContain("gave no token: no route");
 });

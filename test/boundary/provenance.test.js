@@ -139,6 +139,17 @@ describe("origins", () => {
     const why = 'untrusted text from page, and to "acct_9" did not come from what the person typed';
     expect((await chat.call("pay", { to: ["acct_12", "acct_9"] })).rejection.message).toContain(why);
     expect((await boundary.approvals.list()).at(-1).reason).toContain(why);
+    expect((await chat.call("pay", { to: [8] })).rejection.message).toContain("and to 8 did not come from");
+  });
+
+  test.each([
+    [[1, 2, 3], /to 3 did not come from what the person typed\.$/],
+    [[1, 2, 3, 4], /to 3 did not come from what the person typed; nor did 1 more\.$/],
+  ])("of %j, three values are named and the rest are counted", async (to, reason) => {
+    const { chat, boundary } = open(pay(["user"]));
+    await chat.markUntrusted("a page");
+    await pays(chat, ...to);
+    expect((await boundary.approvals.list())[0].reason).toMatch(reason);
   });
 
   const data = { rows: [{ id: "a", note: "b" }], byName: { x: { id: 7 } } };
@@ -185,7 +196,7 @@ describe("origins", () => {
       lookUp({}, { name: "typed", output: { schema: z.object({ id: z.int() }) } }),
     ];
     const start = (rule) => open([...sources, save({ input, afterUntrusted: { origin: rule } })]);
-    start({ to: ["find:id", "typed:id"] });
+    start({ to: ["find:id", "find:id.part", "typed:id"] });
     expect(() => start(origin)).toThrow(message);
   });
 });

@@ -216,7 +216,9 @@ test("minted secrets are forgotten oldest first, and fixed ones never", () => {
   const redactor = new Redactor();
   redactor.add("token-fixed", true);
   redactor.add("token-fixed", false);
-  for (let n = 0; n < 5000; n++) redactor.add(`token-${n}!`, false);
+  for (let n = 0; n < 4096; n++) redactor.add(`token-${n}!`, false);
+  expect(redactor.redact("token-0!")).toBe("[redacted]");
+  for (let n = 4096; n < 5000; n++) redactor.add(`token-${n}!`, false);
   expect(redactor.redact("token-fixed token-0! token-2000! token-4999!")).toBe(
     "[redacted] token-0! [redacted] [redacted]",
   );

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
-import { beforeEach, describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { traceContext } from "../../src/boundary/telemetry.ts";
 import { ToolError } from "../../src/index.ts";
 import { MAIN } from "../command.js";
 import { MODERN, rawClient } from "../fixtures/raw-client.js";
@@ -51,6 +52,33 @@ describe("in the library", () => {
       ["execute_tool", "unknown_tool", { code: SpanStatusCode.ERROR }],
     ]);
     expect(JSON.stringify(spans)).not.toContain("private");
+  });
+
+  test("with metrics alone, calls are counted and there is no trace to hand on", async () => {
+    const provider = trace.getTracerProvider().getDelegate();
+    trace.disable();
+    onTestFinished(() => trace.setGlobalTracerProvider(provider));
+    const { value } = await open(tool({ run: () => [traceContext()] })).chat.call("t", { n: 1 });
+    expect([...value, traceContext()]).toEqual([undefined, undefined]);
+    expect((await exported()).metrics["toolbound.calls"]).toEqual([{ ...T, "toolbound.verdict": "ok", count: 1 }]);
+  });
+
+  const traceparent = `00-${"1".repeat(32)}-${"2".repeat(16)}-01`;
+  test.each([
+    [{ traceparent }, true],
+    [{ traceparent, tracestate: ["team=blue"], "io.modelcontextprotocol/protocolVersion": 7 }, true],
+    [{ traceparent: [traceparent] }, false],
+    [{ traceparent: "nonsense" }, false],
+  ])("a request with %j goes on with the caller's trace, and links to the host's: %s", async (_meta, remote) => {
+    const ended = vi.spyOn(processor, "onEnd");
+    onTestFinished(() => ended.mockRestore());
+    const call = () => open(tool()).chat.call("t", { n: 1 }, { request: { id: "1", params: { _meta } } });
+    const host = await trace.getTracer("host").startActiveSpan("http", (span) => call().then(() => span.spanContext()));
+    const [[{ parentSpanContext, links, attributes }]] = ended.mock.calls;
+    expect(parentSpanContext.spanId).toBe(remote ? "2".repeat(16) : host.spanId);
+    expect(parentSpanContext.traceState).toBeUndefined();
+    expect(links).toMatchObject(remote ? [{ context: host }] : []);
+    expect(Object.keys(attributes)).not.toContain("mcp.protocol.version");
   });
 
   test.each(["onStart", "onEnd"])("a processor that throws in %s costs no call", async (hook) => {

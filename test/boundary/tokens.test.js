@@ -44,6 +44,7 @@ test.each([
   ["张三@example.com", "example.com"],
   ["docs/文件", "文件"],
   ["https://example.com/a_(b)", "https://example.com/a_(b"],
+  ["(https://example.com/a)", "https://example.com/a)"],
   ["https://example.com/go?to=(evil.test)", "evil.test"],
   ["docs/a.md", "a.md"],
   ["cafe\u0301", "cafe"],

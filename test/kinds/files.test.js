@@ -135,6 +135,15 @@ describe("a link swapped in after the check", () => {
     expect(fs.readFileSync(join(base, "outside/b.md"), "utf8")).toBe("secret");
   });
 
+  test.runIf(process.platform === "linux")("does not move a folder that is held", async () => {
+    const { under, swap } = library();
+    const reading = inFolder(under, ["sub"], { create: false }, async ({ path }) => {
+      swap("sub", "outside");
+      return fs.readFileSync(join(path, "b.md"), "utf8");
+    });
+    expect(await reading).toBe("B");
+  });
+
   test("for a folder that is already open is not followed", async () => {
     const { under, swap, refusal } = library();
     const reading = inFolder(under, ["sub"], { create: false }, (folder) => {

@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync } from "node:fs";
+import { realpathSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { kindOf, kindSchema } from "../../src/kinds/kind.ts";
@@ -149,6 +149,17 @@ describe("options", () => {
 });
 
 describe("links", () => {
+  const chain = (length, end) => ({ ...Array.from({ length }, (_, n) => (n + 1 < length ? `${n + 1}` : end)) });
+
+  test.runIf(process.platform === "linux")("forty in a row are followed and no more, even if they appear late", () => {
+    const { at, docs } = library({}, chain(40, "new.md"));
+    expect(at("0")).toBe(join(docs, "new.md"));
+    const { refusal } = library({}, chain(41, "a.md"));
+    const firstLook = vi.spyOn(realpathSync, "native").mockImplementationOnce(() => realpathSync(join(docs, "none")));
+    onTestFinished(() => firstLook.mockRestore());
+    expect(refusal("0")).toMatch(/does not lead to a place inside/);
+  });
+
   test.each([
     [{ l: "a.md" }, "l", "a.md"],
     [{ l: "BASE/docs/sub" }, "l/b.md", "sub/b.md"],
@@ -170,6 +181,7 @@ describe("links", () => {
     ["that loops", { l: "m", m: "l" }, "l"],
     ["whose target may not be UTF-8", { l: "\ufffd" }, "l"],
     ["that goes through a file", { l: "a.md/new.md" }, "l"],
+    ["with .. after a file", { l: "a.md/../sub/b.md" }, "l"],
   ])("one %s is refused", (_, links, value) => {
     expect(library({}, links).refusal(value)).toMatch(/does not lead to a place inside/);
   });

@@ -85,6 +85,14 @@ test.each([
     "no_match",
     "must have at least 2 characters, or must be one of the allowed values",
   ],
+  [
+    { anyOf: [{ const: [1], minItems: 2 }, { const: [2] }] },
+    [2],
+    [1],
+    "no_match",
+    expect.stringContaining("at least 2 items"),
+  ],
+  [{ contains: integer, maxContains: 0 }, "a", [1], "no_match", expect.stringContaining("at most 0 items")],
   [{ exclusiveMaximum: 1 }, 0, 1, "too_big", "must be less than 1"],
   [{ multipleOf: 0.01 }, 19.99, 19.991, "not_multiple", "must be a multiple of 0.01"],
   [{ maxLength: 1 }, "😀", "ab", "too_long", "must have at most 1 character"],
@@ -148,6 +156,33 @@ test.each([
     { constructor: 1 },
     {},
     { path: ["constructor"], code: "missing" },
+  ],
+  ["a constant or a form", { anyOf: [{ const: "a" }, { minLength: 3 }] }, "a", "b", { allowed: ["a"] }],
+  [
+    "a number, where only objects have tags",
+    { anyOf: [1, 2].map((kind) => ({ properties: { kind: { const: kind } }, required: ["kind"], minimum: 5 })) },
+    5,
+    1,
+    { path: [], code: "too_small" },
+  ],
+  [
+    "an absent tag, which is not null",
+    {
+      anyOf: [
+        { properties: { kind: { const: null } }, required: ["id"] },
+        { properties: { kind: { const: 1 }, a: text } },
+      ],
+    },
+    { a: "" },
+    { a: 1 },
+    { path: ["a"], code: "wrong_type" },
+  ],
+  [
+    "alternatives under different keys",
+    { anyOf: [{ properties: { a: either[0] } }, { properties: { b: either[0] } }] },
+    { a: {} },
+    { a: {}, b: {} },
+    { path: ["a", "id"], message: "is required" },
   ],
   ["a fault found twice", { allOf: [text, text] }, "a", 1, { code: "wrong_type" }],
   ["a field that is ruled out", { properties: { a: { not: {} } } }, {}, { a: 1 }, { message: "must be left out" }],
@@ -248,8 +283,14 @@ test.each([
 test.each([
   ["two faults of one value", { minLength: 2, pattern: "a" }, "aa", "b", [[], []]],
   ["one fault at two depths", { allOf: [{ type: "null" }, { items: { type: "null" } }] }, null, [1], [[], [0]]],
+  ["the same, deepest first", { allOf: [{ items: { type: "null" } }, { type: "null" }] }, null, [1], [[0], []]],
 ])("reports %s apart", (_, schema, good, bad, paths) => {
   const check = checkOf(schema);
   expect(check(good)).toEqual([]);
   expect(check(bad).map(({ path }) => path)).toEqual(paths);
+});
+
+test("alternatives are all told while that takes 400 characters at most", () => {
+  const told = (length) => checkOf({ anyOf: [{ pattern: "a" }, { pattern: "b".repeat(length) }] })("c")[0].message;
+  expect([told(348).length, told(349)]).toEqual([400, "must match the pattern a"]);
 });

@@ -56,7 +56,7 @@ test.each([
     { anyOf: [{ $ref: "#/$defs/a" }, { $ref: "#it" }], $defs: { a: text }, definitions: { a: { $anchor: "it" } } },
     { anyOf: [{ $ref: "#/$defs/a" }, { $ref: "#/$defs/a_2" }], $defs: { a: text, a_2: {} } },
   ],
-  ["60 levels", nested(60), nested(60)],
+  ["64 levels", nested(64), nested(64)],
   ["a tuple with nothing after it", { items: [text] }, { prefixItems: [text] }],
   ["an empty tuple", { prefixItems: [] }, {}],
   ["a count of 0", { minItems: 0 }, { minItems: 0 }],
@@ -85,6 +85,16 @@ test.each([
   [
     "a pointer through an $id",
     { $ref: "#/$defs/in/$defs/a", $defs: { in: { $id: "in.json", $defs: { a: { $ref: "#/$defs/b" }, b: text } } } },
+    { $ref: "#/$defs/a", $defs: { a: { $ref: "#/$defs/b" }, b: text } },
+  ],
+  [
+    "a pointer past an empty anchor",
+    { $ref: "#/$defs/a", $defs: { a: text, b: { $id: "#" } } },
+    { $ref: "#/$defs/a", $defs: { a: text } },
+  ],
+  [
+    "a pointer into a draft-07 document",
+    { $schema, $ref: "#/definitions/a", definitions: { a: { $ref: "#/definitions/b", maxLength: 1 }, b: text } },
     { $ref: "#/$defs/a", $defs: { a: { $ref: "#/$defs/b" }, b: text } },
   ],
   [
@@ -152,6 +162,22 @@ test.each([
 ])("refusal %# gives its reason", (schema, reason) => {
   expect(() => normalize(schema)).toThrow(SetupError);
   expect(() => normalize(schema)).toThrow(reason);
+});
+
+test.each([
+  ["bytes", 2 ** 20, (bytes) => ({ minimum: 1, description: "a".repeat(bytes - 30) }), "1 MiB"],
+  [
+    "references in a chain",
+    256,
+    (length) => ({
+      $ref: "#/$defs/0",
+      $defs: { ...Array.from({ length }, (_, n) => ({ $ref: `#/$defs/${n + 1}` })), [length]: text },
+    }),
+    "too long",
+  ],
+])("takes no more %s than %i", (_, most, schemaOf, reason) => {
+  expect(Object.keys(normalize(schemaOf(most)))).toEqual(Object.keys(schemaOf(most)));
+  expect(() => normalize(schemaOf(most + 1))).toThrow(reason);
 });
 
 test("a refusal names the place", () => {

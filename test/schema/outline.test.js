@@ -57,6 +57,19 @@ test("a schema that is used twice is entered twice, unless it is inside itself u
   expect(names({ properties: { b: holding(shared), a: holding(holding(shared)) } })).toContain("a.a.a.a");
 });
 
+test("a schema inside itself is entered once under each name", () => {
+  const node = { $ref: "#/$defs/node" };
+  const found = names({ ...node, $defs: { node: { properties: { a: node, b: node } } } });
+  expect(["a.b.a", "a.a.a"].map((field) => found.includes(field))).toEqual([true, false]);
+});
+
+test("a schema that is used twice is entered once when 2,000 fields are listed already", () => {
+  const shared = holding(text);
+  const beside = (others) =>
+    names({ properties: { ...Array(others).fill(true), x: holding(shared), y: holding(shared) } });
+  expect([1995, 1996].map((others) => beside(others).includes("y.a.a"))).toEqual([true, false]);
+});
+
 test("fields are listed to a depth of 64, and up to 100,000", () => {
   expect(names(Array(70).fill().reduce(holding, text))).toHaveLength(64);
   const wide = (length) => ({ properties: { ...Array(length).fill(true) } });

@@ -22,6 +22,40 @@ describe("completing", () => {
       { a: 1 },
     ],
     ["null that one branch takes", { anyOf: [A, object({ a: { type: "null" } })] }, { a: null }, { a: null }],
+    [
+      "null for another branch's key, in a nullable union",
+      object({ o: { anyOf: [A, B, { type: "null" }] } }),
+      { o: { a: 1, b: null } },
+      { o: { a: 1 } },
+    ],
+    [
+      "null for another branch's key, where a pattern takes it",
+      { anyOf: [tagged(1), tagged(2, { b: integer })], dependentSchemas: { kind: { patternProperties: { b: {} } } } },
+      { kind: 1, b: null },
+      { kind: 1, b: null },
+    ],
+    [
+      "the branch that fits once null is left out",
+      { anyOf: [object({ a: text, x: integer }), object({ a: integer, x: integer, b: five })] },
+      { a: 1, x: null },
+      { a: 1, b: 5 },
+    ],
+    [
+      "the branch whose required field may be null",
+      {
+        anyOf: [text, { type: "null" }].map((a, n) =>
+          object({ a, x: integer, b: { default: n } }, { required: ["a"] }),
+        ),
+      },
+      { a: null, x: null },
+      { a: null, b: 1 },
+    ],
+    [
+      "a default in a map's other values",
+      object({ m: { ...B, additionalProperties: object({ a: five }) } }),
+      { m: { x: {} } },
+      { m: { x: { a: 5 } } },
+    ],
     ["a default", object({ a: five }), {}, { a: 5 }],
     ["a default after null", object({ a: five }), { a: null }, { a: 5 }],
     ["a value over a default", object({ a: five }), { a: 0 }, { a: 0 }],
@@ -62,6 +96,20 @@ describe("completing", () => {
   test.each([
     ["null for a required field", { ...A, required: ["a"] }, { a: 1 }, { a: null }, "wrong_type"],
     ["null for an unknown key", A, {}, { x: null }, "unknown_key"],
+    [
+      "null for another branch's key that is required",
+      { anyOf: [A, B], required: ["b"] },
+      { b: 1 },
+      { a: 1, b: null },
+      "unknown_key",
+    ],
+    [
+      "null for the key of a branch that has patterns",
+      { anyOf: [tagged(1), { ...tagged(2, { b: integer }), patternProperties: { x: {} } }] },
+      { kind: 1 },
+      { kind: 1, b: null },
+      "unknown_key",
+    ],
     ["a required field with a default", object({ a: five }, { required: ["a"] }), { a: 1 }, {}, "missing"],
     ["broken JSON text", object({ o: json }), { o: "{}" }, { o: "{a:1}" }, "invalid_json"],
     ["JSON text with a repeated key", object({ o: json }), { o: "{}" }, { o: '{"a":1,"a":2}' }, "duplicate_key"],
@@ -110,6 +158,16 @@ describe("completing", () => {
       "a wrong_type",
       "b missing",
     ]);
+  });
+
+  test("no more JSON text is read after fifty faults", () => {
+    const { check } = build(object({ list: { items: json } }));
+    const lastAfter = (faults) => {
+      const list = [...Array(faults).fill("{"), "{}"];
+      expect(check({ list })).toHaveLength(faults);
+      return list.at(-1);
+    };
+    expect([lastAfter(49), lastAfter(50)]).toEqual([{}, "{}"]);
   });
 
   test("each call gets its own copy of a default", () => {

@@ -133,6 +133,16 @@ describe("copyJson", () => {
     expect(copyJson(value, { bytes: 100_000 }).issue).toMatchObject({ code: "too_large", path: [] });
   });
 
+  test("blames the size only when it is over the limit, and the value only for its own faults", () => {
+    expect([3, 2].map((bytes) => copyJson("\ud800", { bytes }).issue.code)).toEqual(["invalid_json", "too_large"]);
+    const broken = {
+      get skipUndefined() {
+        throw new RangeError("broken");
+      },
+    };
+    expect(() => copyJson({ a: undefined }, broken)).toThrow(RangeError);
+  });
+
   test("takes 64 levels and no more", () => {
     expect(copyJson(JSON.parse(nested(64))).ok).toBe(true);
     expect(copyJson(JSON.parse(nested(65))).issue.message).toMatch(/64 levels/);

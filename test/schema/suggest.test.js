@@ -10,6 +10,7 @@ test.each([
   ["STATUS", "status"],
   ["file_path", "path"],
   ["path_name", "path"],
+  ["input_path", "path"],
   ["stat", "status"],
   ["I-D", "id"],
   ["path_of_the_file", undefined],
