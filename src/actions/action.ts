@@ -1,4 +1,5 @@
 import { withInnerNames } from "../boundary/annotations.ts";
+import { CANCELLED } from "../boundary/execute.ts";
 import { Failure } from "../boundary/failure.ts";
 import { isLibrarySchema, jsonSchemaOf } from "../boundary/standard.ts";
 import type { RunContext } from "../boundary/tool.ts";
@@ -33,7 +34,7 @@ export function runOf<Result>(
     if (lacking?.source === "principal")
       throw refused(`it needs the principal's ${lacking.name}, and this one has none.`);
     if (lacking) throw refused(`it needs the secret ${lacking.name}, which is not among the tool's secrets.`);
-    if (signal.aborted) throw new Failure("timeout", "no", "the call was cancelled.");
+    if (signal.aborted) throw new Failure("timeout", "no", CANCELLED);
     return perform(values, signal);
   };
 }

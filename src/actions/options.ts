@@ -74,5 +74,3 @@ export const HTTP_SCHEMA: JsonObject = about(
     ["url"],
   ),
 );
-
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

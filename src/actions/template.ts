@@ -160,6 +160,8 @@ export class Templates {
   }
 }
 
+export const asText = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
+
 /** The parts as one string, each value written by `encode`. */
 export function joined(parts: readonly Part[], encode: (text: string) => string = (text) => text): Render<string> {
   return (values) => {
@@ -167,7 +169,7 @@ export function joined(parts: readonly Part[], encode: (text: string) => string 
     for (const part of parts) {
       const value = typeof part === "string" ? part : valueFor(part, values);
       if (value === undefined || value === null) return undefined;
-      text += typeof part === "string" ? part : encode(typeof value === "string" ? value : JSON.stringify(value));
+      text += typeof part === "string" ? part : encode(asText(value));
     }
     return text;
   };

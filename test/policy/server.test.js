@@ -105,7 +105,7 @@ test.each([
   ['url: "https://ann:hunter22@mcp.invalid"', "no user or password"],
   [bearer("http://mcp.invalid/mcp", "abcdef"), "Plain http"],
   ['url: "http://mcp.invalid/mcp?api_key=abcdef"', "Plain http"],
-  [`${HTTPS}, headers: { Mcp-Session-Id: a }`, "not a header that a policy can set"],
+  [`${HTTPS}, headers: { Mcp-Session-Id: a }`, "not a header that can be set here"],
   [`${HTTPS}, headers: { a: b, A: c }`, "given twice"],
   [`${HTTPS}, headers: { a: "b\\nc" }`, "line break"],
   [`${HTTPS}, headers: { a: "{{word}}" }`, "takes only {{secrets.name}}"],

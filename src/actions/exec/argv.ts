@@ -1,9 +1,9 @@
 import { locate } from "../../kinds/path.ts";
 import type { Json, Path } from "../../schema/json.ts";
-import type { Outline } from "../../schema/outline.ts";
+import { constantsOf } from "../../schema/keywords/values.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { refused } from "../action.ts";
-import { type Part, type Placeholder, type Templates, type Values, valueFor } from "../template.ts";
+import { asText, type Part, type Placeholder, type Templates, type Values, valueFor } from "../template.ts";
 import { checkScripts, type Word } from "./scripts.ts";
 
 /** Gives nothing for an absent value, and one text for each item of a list. */
@@ -61,17 +61,16 @@ function checkValue(part: Placeholder, alone: boolean, templates: Templates, at:
   }
   const outline = alone ? templates.each(part) : templates.argument(part);
   templates.requireClosed(part, "argv", at, outline);
-  const option = listedIn(outline).find((value) => String(value).startsWith("-"));
+  const option = outline
+    ?.nodes()
+    .flatMap((node) => constantsOf(node) ?? [])
+    .find((value) => String(value).startsWith("-"));
   if (option !== undefined) {
     throw new SetupError(
       `${part.text} may be ${option}, which a program would read as an option. No value in argv may begin with "-".`,
       at,
     );
   }
-}
-
-function listedIn(outline: Outline | undefined): Json[] {
-  return outline?.nodes().flatMap((node) => (Array.isArray(node.enum) ? node.enum : (node.const ?? []))) ?? [];
 }
 
 function requireItem(part: Placeholder, because: string, templates: Templates, at: Path): void {
@@ -88,7 +87,7 @@ export function expander(parts: readonly Part[], templates: Templates, inArgv = 
     if (typeof part === "string") return () => [part];
     const kind = templates.kind(part, templates.each(part));
     const write = (value: Json): string => {
-      const text = typeof value === "string" ? value : JSON.stringify(value);
+      const text = asText(value);
       if (text.includes("\0")) throw refused(`${part.name} holds a NUL character, which a program cannot be given.`);
       if (inArgv && text.startsWith("-"))
         throw refused(`${part.name} begins with "-", which the program would read as an option.`);

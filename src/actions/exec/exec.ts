@@ -5,7 +5,7 @@ import type { Json, Path } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { type Run, runOf, templatesFor } from "../action.ts";
 import { type Command, EXEC_OPTIONS, type ExecOptions } from "../options.ts";
-import type { Render, Templates, Values } from "../template.ts";
+import { asText, type Templates, type Values } from "../template.ts";
 import { compileArgv, expander } from "./argv.ts";
 import { runProgram } from "./run.ts";
 import { CODE_VARIABLE } from "./scripts.ts";
@@ -38,9 +38,8 @@ export function compileExec(
   const env = compileEnv(options.env ?? {}, templates, placeOf("env"));
   const stdin = compileStdin(options.stdin ?? "", argv.runsInput, templates, placeOf("stdin"));
   const cwd = resolve(base, folder);
-  const under = templates.args.keys().flatMap((name) => {
-    const part = templates.used.find((used) => used.source === "args" && used.name === name);
-    const kind = part && templates.kind(part, templates.each(part));
+  const under = templates.used.flatMap((part) => {
+    const kind = templates.kind(part, templates.each(part));
     return kind && "under" in kind && kind.under ? [realFolder(kind.under)] : [];
   });
   const folders = [...under, cwd, base]
@@ -51,7 +50,7 @@ export function compileExec(
   return runOf(templates, (values, signal) => {
     const [program = "", ...args] = argv.render(values);
     const command = /[/\\]/.test(program) ? resolve(base, program) : program;
-    return runProgram({ command, args, cwd, env: env(values), stdin: stdin(values) ?? "", maxBytes, folders }, signal);
+    return runProgram({ command, args, cwd, env: env(values), stdin: stdin(values), maxBytes, folders }, signal);
   });
 }
 
@@ -78,7 +77,12 @@ function compileEnv(
     Object.fromEntries(variables.flatMap(({ name, expand }) => expand(values).map((value) => [name, value])));
 }
 
-function compileStdin(stdin: Json, runsInput: string | undefined, templates: Templates, at: Path): Render<string> {
+function compileStdin(
+  stdin: Json,
+  runsInput: string | undefined,
+  templates: Templates,
+  at: Path,
+): (values: Values) => string {
   const render = templates.json(stdin, at, (placeholder, alone, here) => {
     if (runsInput && placeholder.source !== "secrets") {
       throw new SetupError(
@@ -88,8 +92,5 @@ function compileStdin(stdin: Json, runsInput: string | undefined, templates: Tem
     }
     if (!alone) templates.requirePresent(placeholder, "the text around it would be lost with it", here);
   });
-  return (values) => {
-    const value = render(values) ?? "";
-    return typeof value === "string" ? value : JSON.stringify(value);
-  };
+  return (values) => asText(render(values) ?? "");
 }

@@ -1,3 +1,4 @@
+import { CANCELLED } from "../../boundary/execute.ts";
 import { Failure } from "../../boundary/failure.ts";
 import { Child, type Program } from "../child.ts";
 import { endOf, startOf } from "../excerpt.ts";
@@ -37,7 +38,7 @@ export async function runProgram(job: Job, signal: AbortSignal): Promise<string>
   signal.removeEventListener("abort", stop);
 
   if (reason.startsWith("could not be run")) throw notStarted(`${job.command} ${reason}`);
-  if (signal.aborted) throw new Failure("timeout", "maybe", "the call was cancelled.");
+  if (signal.aborted) throw new Failure("timeout", "maybe", CANCELLED);
   if (status === 0) {
     const output = startOf(Buffer.concat(kept), job.maxBytes);
     return printed > job.maxBytes

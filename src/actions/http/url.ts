@@ -2,7 +2,7 @@ import { allowsOrigin, urlProblem } from "../../kinds/url.ts";
 import type { Json } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { refused } from "../action.ts";
-import { joined, type Part, type Placeholder, type Templates, type Values, valueFor } from "../template.ts";
+import { asText, joined, type Part, type Placeholder, type Templates, type Values, valueFor } from "../template.ts";
 
 export interface Target {
   readonly render: (values: Values) => URL;
@@ -15,8 +15,6 @@ type Pairs = (values: Values) => string[];
 const AT = ["url"];
 const PIECES = /^(https?:\/\/[^/?#\\]+)([^?#\\]*)(?:\?([^#]*))?$/i;
 const DOTS = /(^|[/\\])(\.|%2e){1,2}([/\\;]|$)/i;
-
-const asText = (value: Json | undefined): string => (typeof value === "string" ? value : JSON.stringify(value));
 
 /** A URL whose origin is fixed, or is one of a `url` kind's hosts. Each value is encoded for the place where it stands. */
 export function compileUrl(url: string, query: Readonly<Record<string, Json>>, templates: Templates): Target {
@@ -43,7 +41,7 @@ function chosen(part: Placeholder, templates: Templates): Target {
   return {
     allows: (url) => allowsOrigin(kind, url),
     render(values) {
-      const value = asText(valueFor(part, values));
+      const value = asText(valueFor(part, values) ?? "");
       const problem = urlProblem(kind, value);
       if (problem) throw refused(`${part.name} ${problem.message}.`);
       return new URL(value);

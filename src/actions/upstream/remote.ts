@@ -2,8 +2,8 @@ import { secureUrl } from "../../boundary/oauth.ts";
 import type { Principal } from "../../boundary/tool.ts";
 import type { Path } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
-import { HEADER_NAME } from "../options.ts";
-import { joined, type Placeholder, type Render, Templates } from "../template.ts";
+import { compileHeaders, NOT_IN_A_HEADER, UNFIT } from "../headers.ts";
+import { type Part, type Placeholder, type Render, Templates } from "../template.ts";
 import { type Caller, Unanswered } from "./transport.ts";
 
 /** A server that is reached over HTTP. */
@@ -15,9 +15,8 @@ export interface Remote {
   sharesSession(principal: Principal): boolean;
 }
 
-const NOT_IN_A_HEADER = /[^\t -~]/;
 const RESERVED =
-  /^(host|connection|keep-alive|upgrade|expect|te|transfer-encoding|content-(length|type)|accept-encoding|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$/;
+  /^(content-type|accept-encoding|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$/;
 
 /**
  * A server's address. Credentials may go in plain HTTP only to this machine.
@@ -46,21 +45,16 @@ export function publicRemote(written: string): Remote {
 /** A server's `headers`, whose values may hold secrets and the principal's fields. */
 export class HeaderTemplates {
   readonly used: readonly Placeholder[];
-  readonly #renders = new Map<string, Render<string>>();
+  readonly #renders: ReadonlyMap<string, Render<string>>;
 
   constructor(headers: Readonly<Record<string, string>>, secrets: readonly string[], at: Path) {
     const templates = new Templates({ type: "object", properties: {} }, secrets);
-    for (const [written, value] of Object.entries(headers)) {
-      const [name, place] = [written.toLowerCase(), [...at, written]];
-      if (!HEADER_NAME.test(name) || RESERVED.test(name))
-        throw new SetupError(`${written} is not a header that a policy can set. Remove it.`, place);
-      if (this.#renders.has(name)) throw new SetupError(`The header ${name} is given twice. Keep one.`, place);
-      if (NOT_IN_A_HEADER.test(value.trim()))
-        throw new SetupError(`The header ${written} holds a line break or a character outside ASCII.`, place);
+    const parse = (value: string, place: Path): Part[] => {
       if (/\{\{(?!\s*(secrets|principal)\.)/.test(value))
         throw new SetupError("A server's header takes only {{secrets.name}} and {{principal.field}}.", place);
-      this.#renders.set(name, joined(templates.parse(value, place)));
-    }
+      return templates.parse(value, place);
+    };
+    this.#renders = compileHeaders(headers, at, parse, RESERVED);
     this.used = templates.used;
   }
 
@@ -71,7 +65,7 @@ export class HeaderTemplates {
         const value = render({ args: {}, principal, secrets })?.trim();
         if (value === undefined && partly) return [];
         if (value !== undefined && !NOT_IN_A_HEADER.test(value)) return [[name, value]];
-        const why = value === undefined ? "has no value" : "would hold a line break or a character outside ASCII";
+        const why = value === undefined ? "has no value" : `would hold ${UNFIT}`;
         throw new Unanswered(`needs the header ${name}, which ${why}`, "no");
       }),
     );
