@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { Log } from "../audit/entry.ts";
 import { writeJson } from "../schema/exact.ts";
 import type { JsonObject } from "../schema/json.ts";
@@ -49,6 +49,10 @@ export function newQuestion(request: Pick<ApprovalRequest, "tool" | "principal" 
   const body: Body = { ...request, created: new Date().toISOString(), ticket: randomBytes(24).toString("base64url") };
   return { id: randomBytes(8).toString("hex"), principal: request.principal.id, body: writeJson(body) };
 }
+
+/** Compares digests, so that the time taken says nothing of the ticket. */
+export const isTicket = (given: unknown, ticket: string): boolean =>
+  typeof given === "string" && hash("sha256", given) === hash("sha256", ticket);
 
 export function readQuestion({ id, body }: Question): { request: ApprovalRequest; ticket: string } {
   const { ticket, ...fields }: Body = JSON.parse(body);

@@ -1,9 +1,7 @@
 import { describeRequest } from "../boundary/approvals.ts";
-import type { Boundary } from "../boundary/boundary.ts";
-import type { Principal } from "../boundary/tool.ts";
-import { SetupError } from "../schema/setup-error.ts";
+
 import { visible } from "../schema/visible.ts";
-import { loadStorage, withBoundary } from "./config.ts";
+import { withSharedState } from "./config.ts";
 import { printJson, printText } from "./print.ts";
 
 const MOST_LISTED = 1000;
@@ -20,20 +18,6 @@ export function run({ config, json }: { config: string; json?: boolean }): Promi
     else printText([...entries, "Answer with: toolbound approve ID, or toolbound deny ID"].join("\n"));
     return 0;
   });
-}
-
-/** Runs `use` on the state and the log of the gateway that `config` describes. It starts no server. */
-export async function withSharedState(
-  config: string,
-  use: (boundary: Boundary, principal: Principal) => Promise<number>,
-): Promise<number> {
-  const options = await loadStorage(config);
-  if (options.state === "memory") {
-    throw new SetupError(
-      `The state of ${config} is "memory", which no other process can reach. Set state to a folder.`,
-    );
-  }
-  return withBoundary(options, (boundary) => use(boundary, options.principal));
 }
 
 /** Says so, and gives the exit code. */

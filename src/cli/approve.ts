@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
 import { describeRequest } from "../boundary/approvals.ts";
 import { SetupError } from "../schema/setup-error.ts";
-import { notWaiting, withSharedState } from "./approvals.ts";
+import { notWaiting } from "./approvals.ts";
+import { withSharedState } from "./config.ts";
 import { printText } from "./print.ts";
 
 /** `toolbound approve`: shows the whole call, asks, and grants it once. */

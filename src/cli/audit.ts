@@ -1,7 +1,5 @@
 import { pipeline } from "node:stream/promises";
 import { joinCalls, type Row } from "../audit/calls.ts";
-import type { FolderOptions } from "../audit/folder.ts";
-import { folderOptions } from "../audit/open.ts";
 import { readLog } from "../audit/read.ts";
 import { type Finding, type Verification, verifyLog } from "../audit/verify.ts";
 import { SetupError } from "../schema/setup-error.ts";
@@ -9,9 +7,10 @@ import { visible } from "../schema/visible.ts";
 import { counted } from "../schema/words.ts";
 import { type Filters, rowFilter } from "./audit-filter.ts";
 import { describeRow } from "./audit-line.ts";
-import { auditOption } from "./config.ts";
+import { loadStorage } from "./config.ts";
 import { printText } from "./print.ts";
 import { progressBar } from "./progress.ts";
+import { logOf, reportSkipped } from "./reading-log.ts";
 
 interface Options {
   readonly config: string;
@@ -27,7 +26,7 @@ export async function run(
   if (last !== undefined && !(Number.isInteger(last) && last > 0)) {
     throw new SetupError(`--last ${options.last} is not a count. Write a whole number above 0.`);
   }
-  const { folder } = await logFolder(options.config);
+  const { folder } = logOf(await loadStorage(options.config));
   const format = (row: Row): string =>
     options.json
       ? [row.record, row.outcome].map((record) => (record ? `${visible(JSON.stringify(record))}\n` : "")).join("")
@@ -62,8 +61,7 @@ export async function run(
     console.error(
       visible(read === 0 ? `No calls found in ${folder}.` : `The log in ${folder} has no call that matches.`),
     );
-  if (skipped > 0)
-    console.error(`Skipped ${counted(skipped, "line")} that held no record. Run toolbound audit verify.`);
+  reportSkipped(skipped);
   return 0;
 }
 
@@ -71,7 +69,7 @@ export async function run(
 export async function verify(options: Options): Promise<number> {
   const filter = Object.keys(options).find((flag) => flag !== "config" && flag !== "json");
   if (filter) throw new SetupError(`audit verify checks the whole log. Leave out --${filter}.`);
-  const { folder, key } = await logFolder(options.config);
+  const { folder, key } = logOf(await loadStorage(options.config));
   const progress = progressBar("Verifying");
   const result = await verifyLog(folder, { key, onBytes: progress.update }).finally(progress.end);
   const lines = options.json
@@ -79,12 +77,6 @@ export async function verify(options: Options): Promise<number> {
     : [...result.notices.map(describe("note")), ...result.failures.map(describe("FAILED")), summary(result, folder)];
   printText(lines.map(visible).join("\n"));
   return result.ok ? 0 : 1;
-}
-
-async function logFolder(config: string): Promise<FolderOptions> {
-  const kept = folderOptions(await auditOption(config));
-  if (kept) return kept;
-  throw new SetupError(`${config} keeps no log in a folder, so there is none to read. Set audit to a folder.`);
 }
 
 const describe =

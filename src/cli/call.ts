@@ -3,6 +3,7 @@ import { auditOf } from "../boundary/boundary.ts";
 import type { DryRun } from "../boundary/dry-run.ts";
 import type { RejectionCode } from "../boundary/rejection.ts";
 import { resultText } from "../boundary/result.ts";
+import { GATEWAY } from "../doors/mcp/caller.ts";
 import { pinsOf } from "../policy/pins.ts";
 import { visible } from "../schema/visible.ts";
 import { loadOptions, withBoundary } from "./config.ts";
@@ -21,7 +22,7 @@ const FAILURES: readonly RejectionCode[] = ["tool_failed", "unavailable", "outpu
 export async function run(tool: string, args: string | undefined, { config, json, dryRun }: Options): Promise<number> {
   const options = await loadOptions(config, { only: tool, pins: pinsOf(config) });
   return withBoundary(options, async (boundary) => {
-    const chat = boundary.conversation({ id: "gateway", principal: options.principal });
+    const chat = boundary.conversation({ id: GATEWAY, principal: options.principal });
     const outcome = dryRun ? await chat.dryRun(tool, args) : await chat.call(tool, args);
     if (json) printJson(outcome);
     else if ("stages" in outcome) printStages(outcome);

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { AuditOption } from "../audit/open.ts";
-import { auditOf, type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
+import { type Boundary, type BoundaryOptions, createBoundary } from "../boundary/boundary.ts";
 import { localPrincipal } from "../boundary/principal.ts";
+import type { Principal } from "../boundary/tool.ts";
 import { type LoadOptions, openPolicy, type PolicyOptions } from "../policy/load.ts";
 import { isModule, readPolicy, storageOf } from "../policy/read.ts";
 import type { Policy } from "../policy/shape.ts";
@@ -48,8 +48,18 @@ export async function loadStorage(config: string): Promise<PolicyOptions> {
   return { tools: [], ...storageOf(read), principal: id === undefined ? localPrincipal() : { id } };
 }
 
-export async function auditOption(config: string): Promise<AuditOption | undefined> {
-  return auditOf(await loadStorage(config));
+/** Runs `use` on the state and the log of the gateway that `config` describes. It starts no server. */
+export async function withSharedState(
+  config: string,
+  use: (boundary: Boundary, principal: Principal) => Promise<number>,
+): Promise<number> {
+  const options = await loadStorage(config);
+  if (options.state === "memory") {
+    throw new SetupError(
+      `The state of ${config} is "memory", which no other process can reach. Set state to a folder.`,
+    );
+  }
+  return withBoundary(options, (boundary) => use(boundary, options.principal));
 }
 
 /** Runs `use` on a boundary, and closes it whatever happens. */

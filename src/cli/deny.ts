@@ -1,4 +1,5 @@
-import { notWaiting, withSharedState } from "./approvals.ts";
+import { notWaiting } from "./approvals.ts";
+import { withSharedState } from "./config.ts";
 import { printText } from "./print.ts";
 
 /** `toolbound deny`: refuses a call that waits. */

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { describeLearned } from "../learn/describe.ts";
 import { type Learned, learn } from "../learn/learn.ts";
-import { counted } from "../learn/log.ts";
 import type { Remark } from "../learn/propose.ts";
 import { withProposals } from "../learn/splice.ts";
 import { writePolicy } from "../learn/write.ts";
 import { flow } from "../policy/draft/yaml.ts";
 import { SetupError } from "../schema/setup-error.ts";
+import { counted } from "../schema/words.ts";
 import { isModule } from "./config.ts";
 import { printJson, printText } from "./print.ts";
 import { readingLog } from "./reading-log.ts";

@@ -1,5 +1,6 @@
 import { visible } from "../schema/visible.ts";
-import { withSharedState } from "./approvals.ts";
+import { counted } from "../schema/words.ts";
+import { withSharedState } from "./config.ts";
 import { printText } from "./print.ts";
 
 /** `toolbound reset`: clears a principal's marks and origins. Limits and approvals stay. */
@@ -10,7 +11,7 @@ export function run(named: string | undefined, { config }: { config: string }): 
     printText(
       marks === 0
         ? `No conversation of ${visible(id)} was marked.`
-        : `Cleared the mark of ${marks} ${marks === 1 ? "conversation" : "conversations"} of ${visible(id)}.`,
+        : `Cleared the mark of ${counted(marks, "conversation")} of ${visible(id)}.`,
     );
     return 0;
   });

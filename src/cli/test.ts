@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { auditOf, type BoundaryOptions } from "../boundary/boundary.ts";
+import type { BoundaryOptions } from "../boundary/boundary.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { visible } from "../schema/visible.ts";
 import { appendCase, CASES_FILE, type Case, readCases } from "../testing/cases.ts";
@@ -9,6 +9,7 @@ import { loggedCase, settle } from "../testing/logged-case.ts";
 import { runTests } from "../testing/run.ts";
 import { printJson, printText } from "./print.ts";
 import { progressBar } from "./progress.ts";
+import { logOf } from "./reading-log.ts";
 import { loadForReview } from "./review.ts";
 
 interface Options {
@@ -46,10 +47,7 @@ async function addCase(
   cases: Case[],
   json = false,
 ): Promise<number> {
-  const audit = auditOf(options);
-  const folder = typeof audit === "object" && "folder" in audit ? audit.folder : audit;
-  if (typeof folder !== "string") throw new SetupError("--add needs a log in a folder. Set audit to one.");
-  const logged = await loggedCase(folder, id);
+  const logged = await loggedCase(logOf(options).folder, id);
   const earlier = cases.find(({ name }) => name === logged.name);
   if (earlier) throw new SetupError(`Call ${id} is already a case, at ${earlier.where}.`);
 

@@ -1,7 +1,7 @@
 import { flow } from "../policy/draft/yaml.ts";
 import { visible } from "../schema/visible.ts";
+import { counted } from "../schema/words.ts";
 import type { Learned } from "./learn.ts";
-import { counted } from "./log.ts";
 import type { Replayed } from "./replay.ts";
 
 const MOST_SHOWN = 10;

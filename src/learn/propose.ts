@@ -4,9 +4,9 @@ import { formatPath, parseField, valuesAt } from "../schema/field-path.ts";
 import { isObject, type Json, type JsonObject } from "../schema/json.ts";
 import { Outline } from "../schema/outline.ts";
 import { SetupError } from "../schema/setup-error.ts";
-import { named, names } from "../schema/walk.ts";
+import { named } from "../schema/walk.ts";
+import { counted } from "../schema/words.ts";
 import type { Evidence, Place, ToolEvidence } from "./evidence.ts";
-import { counted } from "./log.ts";
 import { ENOUGH_CALLS, findingsAt } from "./place-rule.ts";
 import { roleOf } from "./role.ts";
 
@@ -44,7 +44,7 @@ export function proposeFor(evidence: ToolEvidence, all: Evidence): { changes: Pr
   const root = new Outline(tool.schema);
   const everywhere = all.tools.flatMap(({ places }) => places);
 
-  const isOptional = (place: Place): boolean => mayBeLeftOut(root, place);
+  const isOptional = (place: Place): boolean => root.isOptional(place.field.path);
   function change(place: Place, rule: JsonObject, why: string): Proposal {
     const [field = place.field.field, written] = entries.get(place.field.field) ?? [];
     const before = isObject(written) ? written : undefined;
@@ -111,14 +111,6 @@ function defaultsAt({ outline }: Place): Json[] {
 function neverVaried({ calls, sent, strings, scalars, outline }: Place): boolean {
   const fixed = outline.always((node) => "const" in node || (Array.isArray(node.enum) && node.enum.length === 1));
   return calls >= ENOUGH_CALLS && sent.size === 1 && strings.values.size + scalars.size === 1 && !fixed;
-}
-
-function mayBeLeftOut(root: Outline, { field: { path } }: Place): boolean {
-  const key = path.at(-1);
-  if (typeof key !== "string") return false;
-  const parent = root.find(path.slice(0, -1), []);
-  const declaring = parent.nodes().filter((node) => isObject(node.properties) && isObject(node.properties[key]));
-  return !parent.requires(key) && !declaring.every((node) => names(node.required).includes(key));
 }
 
 /** Why the rule would not load, or would refuse a call that is fine. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../schema/json.ts";
-import { counted } from "./log.ts";
+import { counted } from "../schema/words.ts";
 import type { Role } from "./role.ts";
 import { roomAbove, roundUp } from "./room.ts";
 import { alternative, shapedPattern, tokenPattern } from "./shapes.ts";

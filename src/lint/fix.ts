@@ -7,21 +7,16 @@ import type { Problem } from "./rule.ts";
 /** A problem's fix as one line to paste: TypeScript for a tool from `defineTool`, and a policy's YAML otherwise. */
 export function writeFix({ place, fix }: Problem, args: Outline, inCode: boolean): string {
   if (typeof fix === "string") return fix;
-  if (inCode) return place ? `${place.field}: ${fix.code}${isOptional(args, place) ? ".optional()" : ""}` : fix.code;
+  if (inCode) return place ? `${place.field}: ${fix.code}${args.mayLack(place.path) ? ".optional()" : ""}` : fix.code;
   return flow(place ? { input: inputFor(place, fix.policy, args) } : fix.policy).slice(2, -2);
 }
 
 /** A policy must say so wherever its rule is on, or inside, an optional argument. */
 function inputFor(place: Field, rule: JsonObject, args: Outline): JsonObject {
   const input: JsonObject = {};
-  setOwn(input, place.field, isOptional(args, place) ? { ...rule, optional: true } : rule);
+  setOwn(input, place.field, args.mayLack(place.path) ? { ...rule, optional: true } : rule);
   for (let above = place.parent; above; above = above.parent) {
-    if (isOptional(args, above)) setOwn(input, above.field, { optional: true });
+    if (args.mayLack(above.path)) setOwn(input, above.field, { optional: true });
   }
   return input;
-}
-
-function isOptional(args: Outline, { path }: Field): boolean {
-  const key = path.at(-1);
-  return typeof key === "string" && !args.find(path.slice(0, -1), []).requires(key);
 }

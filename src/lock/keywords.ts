@@ -3,6 +3,7 @@ import { KIND } from "../kinds/kind.ts";
 import { SLUG_MAX } from "../kinds/spec.ts";
 import { compile } from "../schema/compile.ts";
 import { isObject, type JsonObject, own } from "../schema/json.ts";
+import { constantsOf } from "../schema/keywords/values.ts";
 import { SETTINGS } from "../schema/settings.ts";
 import {
   allowList,
@@ -111,9 +112,8 @@ export function compareKeyword(keyword: string, before: JsonObject, after: JsonO
   const [old, now] = [own(before, keyword), own(after, keyword)];
   const judge = WORDING.has(keyword) ? reworded : (own(JUDGES, keyword) ?? unsure);
   const found = judge(old, now, own(NAMES, keyword) ?? keyword);
-  const values = after.const === undefined ? after.enum : [after.const];
-  if (old === undefined || !Array.isArray(values) || !SETTINGS.has(keyword) || keyword.endsWith("Contains"))
-    return found;
+  const values = constantsOf(after);
+  if (old === undefined || !values || !SETTINGS.has(keyword) || keyword.endsWith("Contains")) return found;
   // A bound that gave way to a list of values within it has not been loosened.
   const allMeet = (node: JsonObject): boolean => {
     const check = compile(node);

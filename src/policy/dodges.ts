@@ -51,7 +51,7 @@ export function withInnerDefaults(rules: readonly InputRule[]): InputRule[] {
 /** A default that another rule refuses would not be filled in, and upstream would use its own. */
 export function requireUsableDefaults(closed: JsonObject, rules: readonly InputRule[]): void {
   for (const { field, schema, at } of lastOfEach(rules, ["default", "required"])) {
-    const place = field.reduce((outer: Outline | undefined, step) => outer?.child(step), new Outline(closed));
+    const place = new Outline(closed).at(field);
     if (!place || schema.default === undefined) continue;
     const all = { allOf: [place.schema], $defs: closed.$defs ?? {} };
     requireFitting(all, schema.default, "With the tool's other rules, the default", [...at, "default"]);

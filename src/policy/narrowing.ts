@@ -43,12 +43,9 @@ export function narrowingOf(
   base: string,
   at: Surroundings,
 ): Narrowing {
-  const placeOf = (field: FieldPath): Outline | undefined =>
-    field.reduce((place: Outline | undefined, step) => place?.child(step), upstream);
-
   /** Whether the tool has an argument that its server's entry names. */
   function inScope(field: FieldPath): boolean {
-    if (placeOf(field)) return true;
+    if (upstream.at(field)) return true;
     if (tool.unscoped) return false;
     const confines = `${formatPath(at.server) || "its server"} confines`;
     throw new SetupError(`${UPSTREAM_LACKS} ${formatPath(field)}, which ${confines}. ${UNSCOPED}`, at.tool);
@@ -63,7 +60,9 @@ export function narrowingOf(
   const isNew = ({ field: [name, ...deeper] }: InputRule): boolean =>
     typeof name === "string" && deeper.length === 0 && used.has(name) && (set.has(name) || !upstream.child(name));
   const read = ({ input }: ServerRules, at: Path): InputRule[] =>
-    readInputs(input, base, [...at, "input"]).map((rule) => (isNew(rule) ? rule : typed(rule, placeOf(rule.field))));
+    readInputs(input, base, [...at, "input"]).map((rule) =>
+      isNew(rule) ? rule : typed(rule, upstream.at(rule.field)),
+    );
 
   const serverRules = read(server, at.server).filter((rule) => isNew(rule) || inScope(rule.field));
   const toolRules = read(tool, at.tool);

@@ -107,8 +107,7 @@ function checkPresence(outline: Outline, { field, presence, at }: InputRule, sta
   for (const [depth, key] of field.entries()) {
     if (typeof key !== "string") continue;
     const parent = outline.find(field.slice(0, depth), at);
-    const declaring = parent.nodes().filter((node) => isObject(node.properties) && Object.hasOwn(node.properties, key));
-    const required = parent.requires(key) || declaring.every((node) => names(node.required).includes(key));
+    const required = !outline.isOptional(field.slice(0, depth + 1));
     const name = formatPath(field.slice(0, depth + 1));
     if (depth === field.length - 1 && presence === "optional" && required) {
       throw new SetupError(

@@ -1,25 +1,21 @@
 import type { Redactor } from "../boundary/redactor.ts";
-import { isObject, own, type Path } from "../schema/json.ts";
+import { own, type Path } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { credentialsIn } from "./credentials.ts";
 import type { Policy } from "./shape.ts";
+import { mapStrings } from "./strings.ts";
 
 export const VARIABLE = /\$(\$?)\{(?!\{)([^}]*)\}/g;
 
 /** Replaces each `${NAME}` in the strings of `value` from the environment. `$${NAME}` stands for the text itself. */
 export function expandVariables<T>(value: T, at: Path, seen?: Seen): T {
-  // Strings stay strings, so the shape is kept.
-  return expand(value, at, seen) as T;
+  return mapStrings(value, (text, here) => expand(text, here, seen), at);
 }
 
 /** Hears of each variable by its name, and of each finished string by its key. */
 type Seen = (name: string, text: string, at: Path, isVariable: boolean) => void;
 
-function expand(value: unknown, at: Path, seen: Seen | undefined): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => expand(item, [...at, index], seen));
-  if (isObject(value))
-    return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, expand(child, [...at, key], seen)]));
-  if (typeof value !== "string") return value;
+function expand(value: string, at: Path, seen: Seen | undefined): string {
   const expanded = value.replace(VARIABLE, (written, escaped: string, name: string) => {
     if (escaped) return written.slice(1);
     if (!/^[A-Za-z_]\w*$/.test(name)) {

@@ -1,7 +1,8 @@
 import { type FieldPath, formatPath } from "./field-path.ts";
 import { childFinder } from "./fields.ts";
 import { holds, nodesOf, typesOf } from "./holds.ts";
-import { type Json, type JsonObject, type Path, typeNameOf } from "./json.ts";
+import { isObject, type Json, type JsonObject, type Path, typeNameOf } from "./json.ts";
+import { constantsOf } from "./keywords/values.ts";
 import { SetupError } from "./setup-error.ts";
 import { didYouMean } from "./suggest.ts";
 import type { Schema } from "./walk.ts";
@@ -56,6 +57,25 @@ export class Outline {
     return child && new Outline(this.root, child.schema, this.#childrenOf);
   }
 
+  /** The place at `field`, if there is one. */
+  at(field: FieldPath): Outline | undefined {
+    return field.reduce((outer: Outline | undefined, step) => outer?.child(step), this);
+  }
+
+  /** Whether `field` is a key that what holds it does not always require. */
+  mayLack(field: FieldPath): boolean {
+    const key = field.at(-1);
+    return typeof key === "string" && !this.find(field.slice(0, -1), []).requires(key);
+  }
+
+  /** The same, but a key that each branch with it requires is not optional, though other branches do without it. */
+  isOptional(field: FieldPath): boolean {
+    const key = String(field.at(-1));
+    const lenient = ({ properties, required }: JsonObject): boolean =>
+      isObject(properties) && Object.hasOwn(properties, key) && !(Array.isArray(required) && setOf(required).has(key));
+    return this.mayLack(field) && this.find(field.slice(0, -1), []).nodes().some(lenient);
+  }
+
   /** The place that a declaration names. `at` says where it does, for the error. */
   find(field: FieldPath, at: Path, missing = "There is no argument"): Outline {
     return field.reduce((outline: Outline, step, index) => {
@@ -79,9 +99,8 @@ function setOf(list: Json[]): ReadonlySet<Json> {
 }
 
 function admits(node: JsonObject, type: string): boolean {
-  const values = node.const === undefined ? node.enum : [node.const];
+  const values = constantsOf(node);
   // A `number` that lists only whole values is still declared as one that may have a fraction.
-  if (Array.isArray(values) && node.type !== "number" && !values.some((value) => typeNameOf(value) === type))
-    return false;
+  if (values && node.type !== "number" && !values.some((value) => typeNameOf(value) === type)) return false;
   return typesOf(node).some((declared) => declared === type || (declared === "number" && type === "integer"));
 }

@@ -13,7 +13,14 @@ export function wordSet(words: string): ReadonlySet<string> {
   return new Set(words.split(/\s+/));
 }
 
-/** `counted(2, "tool")` gives "2 tools". */
+/** `counted(2000, "tool")` gives "2,000 tools". */
 export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `stem` if it is free, or else the first free one of `stem-2`, `stem-3` and so on, for the separator `-`. */
+export function freeName(stem: string, separator: string, isTaken: (name: string) => boolean): string {
+  let name = stem;
+  for (let count = 2; isTaken(name); count++) name = `${stem}${separator}${count}`;
+  return name;
 }

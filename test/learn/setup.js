@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { readLog } from "../../src/audit/read.ts";
 import { createBoundary } from "../../src/index.ts";
 import { learn } from "../../src/learn/learn.ts";
-import { logFolderOf } from "../../src/learn/log.ts";
+
 import { withProposals } from "../../src/learn/splice.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
 import { listServer, writePolicy } from "../policy/setup.js";
@@ -40,7 +40,7 @@ export const tryCalls = (file, calls) => makeCalls(file, calls, { state: "memory
 /** Learns from a policy's log, and writes the result. */
 export async function learnInto(file) {
   const options = await loadPolicy(file);
-  const learned = await learn(options, readLog(logFolderOf(options))).finally(() => options.resources.close());
+  const learned = await learn(options, readLog(options.audit.folder)).finally(() => options.resources.close());
   const { text } = withProposals(file, readFileSync(file, "utf8"), learned.changes);
   writeFileSync(file, text);
   return { ...learned, text };

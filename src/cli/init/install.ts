@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
+import { freeName } from "../../schema/words.ts";
 import { entryText, type Swap, swapped } from "./clients/edit.ts";
 import { type ClientFile, objectAt, readClientFile } from "./clients/file.ts";
 import { saveClientFile } from "./clients/save.ts";
@@ -49,8 +50,7 @@ function swapOf({ file, scope, config, taken, values }: Takeover, form: "passed"
   const servers = objectAt(file.data, scope.at);
   const removed = taken.map(({ source }) => source.name);
   const used = new Set([...Object.keys(servers), ...scope.off, ...scope.others.flatMap(({ names }) => names)]);
-  let name = "toolbound";
-  for (let count = 2; used.has(name); count++) name = `toolbound-${count}`;
+  const name = freeName("toolbound", "-", (each) => used.has(each));
 
   const { env, ...start } = clientEntry(config);
   const byName: string[] = [];

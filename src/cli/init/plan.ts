@@ -6,6 +6,7 @@ import type { DraftServer } from "../../policy/draft/draft.ts";
 import { literal } from "../../policy/draft/yaml.ts";
 import { own } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
+import { freeName } from "../../schema/words.ts";
 import { type Entry, readEntry } from "./clients/entry.ts";
 import { type ClientFile, objectAt, readSaved } from "./clients/file.ts";
 import { fillingOf } from "./clients/placeholders.ts";
@@ -68,8 +69,7 @@ export function planImport(file: ClientFile, scope: Scope, base: string): Plan {
   const candidates = read.flatMap(({ source, given }) =>
     attempt(source.name, () => {
       const stem = source.name.replace(/[^\w-]+/g, "-").replace(/^[^A-Za-z]+|-+$/g, "") || "server";
-      let name = stem;
-      for (let count = 2; names.has(name); count++) name = `${stem}-${count}`;
+      const name = freeName(stem, "-", (each) => names.has(each));
       names.add(name);
       const written = source.url
         ? remote(name, source, given, values)

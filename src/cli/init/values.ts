@@ -6,6 +6,7 @@ import { literal } from "../../policy/draft/yaml.ts";
 import { mapStrings } from "../../policy/strings.ts";
 import { VARIABLE } from "../../policy/variables.ts";
 import { own } from "../../schema/json.ts";
+import { freeName } from "../../schema/words.ts";
 
 /** A variable of the policy. */
 export interface Variable {
@@ -138,9 +139,7 @@ export class Values {
     if (/^[A-Za-z_]\w*$/.test(wanted) && isFree(wanted)) return wanted;
     const full = variableName(wanted.startsWith(`${variableName(server)}_`) ? wanted : `${server}_${wanted}`);
     const stem = RESERVED.test(full) ? `MCP_${full}` : full;
-    let name = stem;
-    for (let count = 2; !isFree(name); count++) name = `${stem}_${count}`;
-    return name;
+    return freeName(stem, "_", (name) => !isFree(name));
   }
 
   #noticeValue(name: string, value = ""): void {

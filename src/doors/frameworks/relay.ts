@@ -1,5 +1,4 @@
-import { hash } from "node:crypto";
-import type { ApprovalRequest, Ask } from "../../boundary/approvals.ts";
+import { type ApprovalRequest, type Ask, isTicket } from "../../boundary/approvals.ts";
 import type { CallOptions } from "../../boundary/chat.ts";
 import { type Conversation, requireConversation } from "../../boundary/conversation.ts";
 import type { Outcome } from "../../boundary/rejection.ts";
@@ -80,9 +79,9 @@ export class Relay {
   /** Makes the call. An answer counts only if its ticket is that of the question that waits for this exact call. */
   async run(call: FrameworkCall, answer?: Answer): Promise<Outcome> {
     if (!answer) return take(this.#early, call.id) ?? this.#call(call, {});
-    // Digests, so that the time taken says nothing of the ticket.
+
     const ask: Ask = async ({ principal }, { ticket }) =>
-      hash("sha256", ticket) === hash("sha256", answer.ticket)
+      isTicket(answer.ticket, ticket)
         ? { granted: answer.granted, by: principal.id, channel: this.#channel }
         : undefined;
     return this.#call(call, { ask, asked: true });

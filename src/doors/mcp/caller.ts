@@ -5,6 +5,8 @@ import type { Principal } from "../../boundary/tool.ts";
 import { isObject, type JsonObject, own } from "../../schema/json.ts";
 import { invalidParams } from "./request.ts";
 
+/** The id of the conversation that a principal has with the gateway. */
+export const GATEWAY = "gateway";
 const LONGEST_ID = 256;
 
 /** Whoever is at the other end of a transport. */
@@ -20,7 +22,7 @@ export class Caller {
   constructor(boundary: Boundary, principal: Principal, key: ConversationKey | undefined, subjectToken?: string) {
     this.principal = principal;
     this.subjectToken = subjectToken;
-    this.whole = boundary.conversation({ id: "gateway", principal });
+    this.whole = boundary.conversation({ id: GATEWAY, principal });
     this.#boundary = boundary;
     this.#key = key;
   }

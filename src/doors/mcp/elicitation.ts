@@ -1,5 +1,5 @@
-import { hash, randomUUID } from "node:crypto";
-import type { ApprovalRequest, Ask } from "../../boundary/approvals.ts";
+import { randomUUID } from "node:crypto";
+import { type ApprovalRequest, type Ask, isTicket } from "../../boundary/approvals.ts";
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
 import { BOUNDS } from "../../store/store.ts";
 import { errorMessage, META, notificationMessage, resultMessage } from "../../wire/protocol.ts";
@@ -99,8 +99,7 @@ export class RoundTrip {
 
   readonly ask: Ask = async (request, { ticket }) => {
     const { requestState, inputResponses } = this.#params;
-    // Digests, so that the time taken says nothing of the ticket.
-    const asked = typeof requestState === "string" && hash("sha256", requestState) === hash("sha256", ticket);
+    const asked = isTicket(requestState, ticket);
     this.#wrongState = this.answers && !asked;
     const response = asked && isObject(inputResponses) ? inputResponses[KEY] : undefined;
     if (response !== undefined) return answerIn(response, request);

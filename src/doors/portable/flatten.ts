@@ -1,6 +1,7 @@
 import { canonical } from "../../schema/fingerprint.ts";
 import { typesOf } from "../../schema/holds.ts";
 import { isObject, type Json, type JsonObject, own } from "../../schema/json.ts";
+import { constantsOf } from "../../schema/keywords/values.ts";
 import { cut } from "../../schema/visible.ts";
 import { names, type Schema, schemasIn } from "../../schema/walk.ts";
 import { merge } from "./merge.ts";
@@ -74,8 +75,7 @@ function either(choices: Json[]): Schema {
 
 /** The values that a schema lists; none if it has no `enum` or `const`. */
 export function valuesOf(schema: Json | undefined): Json[] {
-  if (!isObject(schema)) return [];
-  return schema.const !== undefined ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : [];
+  return (isObject(schema) && constantsOf(schema)) || [];
 }
 
 /** A branch in short: `{ action: "move", to, speed? }`. */

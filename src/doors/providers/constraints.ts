@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../../schema/json.ts";
+import { plural } from "../../schema/keywords/test.ts";
 import { cut } from "../../schema/visible.ts";
 import { names } from "../../schema/walk.ts";
-import { counted } from "../../schema/words.ts";
 import { describe, patternNote } from "../portable/notes.ts";
 import type { Dialect } from "./dialects.ts";
 
@@ -9,8 +9,8 @@ type Sentence = (setting: Json, node: JsonObject) => string;
 
 const show = (value: Json | undefined): string => cut(JSON.stringify(value), 200);
 const atLeast = (noun: string) => (setting: Json) =>
-  setting === 0 ? "" : `At least ${counted(Number(setting), noun)}.`;
-const atMost = (noun: string) => (setting: Json) => `At most ${counted(Number(setting), noun)}.`;
+  setting === 0 ? "" : `At least ${plural(Number(setting), noun)}.`;
+const atMost = (noun: string) => (setting: Json) => `At most ${plural(Number(setting), noun)}.`;
 
 const NUMBER: Readonly<Record<string, Sentence>> = {
   minimum: (setting) => `At least ${setting}.`,

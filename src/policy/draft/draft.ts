@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../schema/json.ts";
+import { freeName } from "../../schema/words.ts";
 import type { Server } from "../shape.ts";
 import { type DraftedTool, draftTool } from "./tool.ts";
 import { comment, flow, indent, literal } from "./yaml.ts";
@@ -83,8 +84,7 @@ function namer(servers: readonly DraftServer[]): (server: DraftServer, original:
     if (isKept(original)) return original;
     const own = clean(original).replace(/^_+|_+$/g, "") || "tool";
     const stem = clean(users.get(original) === 1 ? own : `${server.name}_${own}`).slice(0, LONGEST_NAME - 8);
-    let name = stem;
-    for (let count = 2; taken.has(name); count++) name = `${stem}_${count}`;
+    const name = freeName(stem, "_", (each) => taken.has(each));
     taken.add(name);
     return name;
   };

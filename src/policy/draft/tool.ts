@@ -4,7 +4,7 @@ import { type JsonObject, own, setOwn } from "../../schema/json.ts";
 import { normalize } from "../../schema/normalize.ts";
 import { Outline } from "../../schema/outline.ts";
 import { SetupError } from "../../schema/setup-error.ts";
-import { named, names } from "../../schema/walk.ts";
+
 import { wordsOf } from "../../schema/words.ts";
 import { narrow } from "../from.ts";
 import { withoutExtensions } from "../reshape.ts";
@@ -65,7 +65,7 @@ function withRules(definition: JsonObject, bare: ToolRules, under: string | unde
   const blocking = new Set<FreeOperation>();
   const unsafe = operations.filter((operation) => !safeRule(operation));
   for (const operation of unsafe) {
-    const spare = lineOf(operation.place).find((place) => canHide(outline, place));
+    const spare = lineOf(operation.place).find(({ path }) => outline.mayLack(path));
     if (spare && !isThePoint(operation, tool.name)) hidden.add(spare);
     else blocking.add(operation);
   }
@@ -75,7 +75,7 @@ function withRules(definition: JsonObject, bare: ToolRules, under: string | unde
     const line = lineOf(operation.place).reverse();
     if (line.some((place) => hidden.has(place))) continue;
     setOwn(input, operation.field, safeRule(operation) ?? blankRule(operation));
-    for (const { field } of line.filter((place) => isOptional(outline, place))) {
+    for (const { field } of line.filter(({ path }) => outline.isOptional(path))) {
       setOwn(input, field, { ...own(input, field), optional: true });
     }
   }
@@ -98,18 +98,6 @@ function withRules(definition: JsonObject, bare: ToolRules, under: string | unde
 /** A place and all that it is inside, innermost first. */
 function lineOf(place: Field): Field[] {
   return place.parent ? [place, ...lineOf(place.parent)] : [place];
-}
-
-function canHide(outline: Outline, { path }: Field): boolean {
-  const key = path.at(-1);
-  return typeof key === "string" && !outline.find(path.slice(0, -1), []).requires(key);
-}
-
-/** A key that each branch with it requires is not optional, though other branches do without it. */
-function isOptional(outline: Outline, place: Field): boolean {
-  const lenient = (node: JsonObject): boolean =>
-    named(node.properties).some(([key]) => key === place.name) && !names(node.required).includes(place.name);
-  return canHide(outline, place) && outline.find(place.path.slice(0, -1), []).nodes().some(lenient);
 }
 
 /** `execute_sql` without its `sql` would only mislead, even where upstream calls it optional. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { messageOf, SetupError } from "../../../schema/setup-error.ts";
+import { freeName } from "../../../schema/words.ts";
 import type { ClientFile } from "./file.ts";
 
 /**
@@ -14,8 +15,7 @@ export function saveClientFile({ path, mark, text }: ClientFile, edited: string)
   try {
     fs.accessSync(real, fs.constants.W_OK);
     const like = fs.statSync(real);
-    let backup = `${path}.bak`;
-    for (let count = 2; fs.lstatSync(backup, { throwIfNoEntry: false }); count++) backup = `${path}.bak.${count}`;
+    const backup = freeName(`${path}.bak`, ".", (name) => fs.lstatSync(name, { throwIfNoEntry: false }) !== undefined);
     create(backup, mark + text, like);
     create(next, edited, like);
     fs.renameSync(next, real);
