@@ -21,13 +21,15 @@ import { loadForReview } from "./review.ts";
 export async function describeTools(config: string): Promise<ToolsView> {
   const options = await pastStops(() => loadForReview(config, { lenient: true }));
   try {
-    const served = new Toolbox(options.tools).list();
+    const served = new Toolbox(options.tools);
     const { lock, withheld } = snapshotOf(config, options);
     const findings = await findingsOf(config, options, withheld);
+    const byTool = new Map(findings.map(({ tool }): [string | undefined, Remark[]] => [tool, []]));
+    for (const finding of findings) byTool.get(finding.tool)?.push(fromFinding(finding));
     const { changes, unlocked } = changesOf(config, options);
     const tools = options.tools.map((entry): ToolView => {
       const { name } = entry;
-      const tool = served.find((each) => each.name === name);
+      const tool = served.listed(name);
       const upstream = entry instanceof UpstreamTool ? entry : undefined;
       const failure = upstream?.server.failure;
       const stop = tool && stopsOf(tool)[0]?.message;
@@ -43,11 +45,11 @@ export async function describeTools(config: string): Promise<ToolsView> {
         upstream: shown(upstream?.offered),
         advertised: shown(tool && !stop ? advertise(tool) : undefined),
         rules: shown(own(lock.tools, name)?.rules),
-        findings: findings.filter(({ tool }) => tool === name).map(fromFinding),
+        findings: byTool.get(name) ?? [],
         changes: (changes.get(name) ?? []).map(fromChange),
       };
     });
-    const isStray = ({ tool }: { tool?: string }): boolean => !tools.some(({ name }) => name === tool);
+    const isStray = ({ tool }: { tool?: string }): boolean => tool === undefined || !served.has(tool);
     const named = (tool: string | undefined, remark: Remark): Remark => ({
       ...remark,
       subject: `${tool ?? "settings"} ${remark.subject}`.trim(),
