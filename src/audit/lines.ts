@@ -1,5 +1,5 @@
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { createReadStream, type Stats, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 
 /** Told how many of the log's bytes have been read so far. */
@@ -13,6 +13,7 @@ interface Lines {
 
 export interface Source {
   readonly name: string;
+  readonly stats: Stats;
   read(): AsyncGenerator<Lines, void>;
 }
 
@@ -35,10 +36,11 @@ export async function sources(folder: string, onBytes?: OnBytes): Promise<Source
   };
   for (const name of names.sort()) {
     const path = join(folder, name);
-    const stats = await stat(path).catch(unlessMissing);
+    // Each start of a gateway leaves a file, and a trip to the thread pool for each costs more than the call.
+    const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) continue;
     total += stats.size;
-    found.push({ name, read: () => linesOf(path, advance) });
+    found.push({ name, stats, read: () => linesOf(path, advance) });
   }
   return found;
 }

@@ -1,4 +1,4 @@
-import { open, stat } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { sources } from "../audit/lines.ts";
 import { type AuditRecord, parseRecord } from "../audit/record.ts";
@@ -45,8 +45,8 @@ export class BackwardReader {
   /** Takes in what has been written since. False if a file was removed or cut, so that what was read no longer holds. */
   async look(): Promise<boolean> {
     const sizes = new Map<string, number>();
-    for (const { name: file } of await sources(this.#folder)) {
-      const { size, mtime } = await stat(join(this.#folder, file));
+    for (const { name: file, stats } of await sources(this.#folder)) {
+      const { size, mtime } = stats;
       const start = this.#sizes.get(file) ?? 0;
       sizes.set(file, size);
       if (size > start) this.#unread.push({ file, start, end: size, time: mtime.toISOString() });

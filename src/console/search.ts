@@ -42,8 +42,11 @@ export class Search {
 
   /** Reads on for about `ms`, what is new first. False if the log has lost a part, so that a new search is due. */
   async advance(ms: number): Promise<boolean> {
+    const started = performance.now();
     if (!(await this.#reader.look())) return false;
-    const until = performance.now() + ms;
+    const looked = performance.now();
+    // Each answer looks at every file first. With very many, short readings would spend most of their time on that.
+    const until = looked + Math.max(ms, 2 * (looked - started));
     do {
       const batch = await this.#reader.next();
       if (!batch) break;
