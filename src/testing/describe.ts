@@ -21,15 +21,14 @@ export function describeTests({ tools, cases, seed }: TestReport): string {
   return [...lines, "", `${generated} (seed ${seed}).${kept}`].map(visible).join("\n");
 }
 
-function toolLines({ tool, calls, findings, skipped }: ToolReport): string[] {
-  const fields = [...new Set(findings.map(({ field }) => field))];
+function toolLines({ tool, calls, unsent, findings, skipped }: ToolReport): string[] {
+  const byField = new Map(findings.map(({ field }): [string, string[]] => [field, []]));
+  for (const finding of findings) byField.get(finding.field)?.push(findingLine(finding));
+  const rest = unsent > 0 ? `; ${counted(unsent, "more field")} judged by declaration` : "";
   return [
-    `${findings.length > 0 ? "FAIL" : "ok  "}  ${tool} (${counted(calls, "call")})`,
+    `${findings.length > 0 ? "FAIL" : "ok  "}  ${tool} (${counted(calls, "call")}${rest})`,
     ...skipped.map(({ field, reason }) => `      ${field} is declared raw, and skipped: ${reason}`),
-    ...fields.flatMap((field) => [
-      `      ${field || "the call"}`,
-      ...findings.filter((finding) => finding.field === field).map(findingLine),
-    ]),
+    ...[...byField].flatMap(([field, lines]) => [`      ${field || "the call"}`, ...lines]),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { sameJson } from "../schema/fingerprint.ts";
+import { canonical } from "../schema/fingerprint.ts";
 import { FORMATS } from "../schema/formats.ts";
 import type { IssueCode } from "../schema/issue.ts";
 import { isObject, type Json, type JsonObject, typeNameOf } from "../schema/json.ts";
@@ -6,6 +6,11 @@ import { constantsOf } from "../schema/keywords/values.ts";
 import { admits, countsOf, type Form, matches, numbers, perForm, possible, settings, TYPES } from "./forms.ts";
 
 type Check<Value> = readonly [code: IssueCode, breaks: (value: Value) => boolean];
+
+const listedOn = perForm((node: JsonObject) => {
+  const constants = constantsOf(node);
+  return constants ? new Set(constants.map(canonical)) : null;
+});
 
 /**
  * What a form asks of a value, its members aside. It reads the keywords itself: a test that asked the checker what to
@@ -22,11 +27,11 @@ const checksOf = perForm((form) => {
       ["too_long", (value) => sizeOf(value) > max],
     ];
   };
-  const lists = form.map(constantsOf).filter((list) => list !== undefined);
+  const lists = form.map(listedOn).filter((list) => list !== null);
   const never = !possible(form);
   return {
     types: new Set(TYPES.filter((type) => form.every((node) => admits(node, type)))),
-    unlisted: (value: Json) => never || lists.some((list) => list.every((one) => !sameJson(one, value))),
+    unlisted: (value: Json) => never || lists.some((list) => !list.has(canonical(value))),
     number: [
       ...each("minimum", "too_small", (value, min) => value < min),
       ...each("exclusiveMinimum", "too_small", (value, min) => value <= min),

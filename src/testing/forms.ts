@@ -33,11 +33,11 @@ export function formsOf(root: JsonObject, schemas: readonly Schema[]): Form[] {
 /** False for a form that refuses every value, which is how libraries write `never` and `undefined`. */
 export const possible = (form: Form): boolean => !form.some(({ not }) => not === true || sameJson(not, {}));
 
-function choicesOn(node: JsonObject): Schema[][][] {
+const choicesOn = perForm((node: JsonObject): Schema[][][] => {
   const choices = unions(node).map((branches) => branches.map((branch) => [branch]));
   if (node.if === undefined) return choices;
   return [...choices, [schemasIn(node.else), [...schemasIn(node.if), ...schemasIn(node.then)]]];
-}
+});
 
 function byType(form: Form): Form[] {
   const types = typesIn(form);
@@ -77,9 +77,9 @@ export function countsOf(form: Form, of: "Length" | "Items" | "Properties"): { m
 
 export const kindsIn = (form: Form): KindSpec[] => form.flatMap((node) => kindOf(node) ?? []);
 
-/** Reads each form once. A wide form is asked the same thing for each of its fields, and for each change to one. */
-export function perForm<Value>(read: (form: Form) => Value): (form: Form) => Value {
-  const known = new WeakMap<Form, Value>();
+/** Reads each form, or each node, once. A wide form is asked the same thing for each of its fields, and for each change to one. */
+export function perForm<Value, Read extends object = Form>(read: (form: Read) => Value): (form: Read) => Value {
+  const known = new WeakMap<Read, Value>();
   return (form) => {
     const value = known.get(form);
     if (value !== undefined) return value;

@@ -2,7 +2,18 @@ import { isObject, type Json, type JsonObject, own, type Path } from "../schema/
 import { constantsOf } from "../schema/keywords/values.ts";
 import { listed, named, names, schemasIn } from "../schema/walk.ts";
 import { fits } from "./faults.ts";
-import { countsOf, type Form, formsAt, formsOf, keysIn, possible, requiredIn, settings, typeIn } from "./forms.ts";
+import {
+  countsOf,
+  type Form,
+  formsAt,
+  formsOf,
+  keysIn,
+  perForm,
+  possible,
+  requiredIn,
+  settings,
+  typeIn,
+} from "./forms.ts";
 import type { Random } from "./random.ts";
 import { scalarFor } from "./scalars.ts";
 
@@ -27,6 +38,8 @@ export interface Order {
 const MOST_VALUES = 5_000;
 const DEEPEST = 24;
 
+const constantsIn = perForm((form) => form.flatMap((node) => constantsOf(node) ?? []).filter((one) => fits(form, one)));
+
 /** A value that is likely to meet one of `forms`. Only the tool's own check can say that it does. */
 export function generate(root: JsonObject, forms: readonly Form[], order: Order, random: Random): Json {
   let left = MOST_VALUES;
@@ -38,7 +51,7 @@ export function generate(root: JsonObject, forms: readonly Form[], order: Order,
     const form = route?.forms[0] ?? choose(choices.filter(possible), order);
     if (!form || left-- < 0 || depth > DEEPEST) return null;
     const old = order.old !== undefined && resembles(root, form, order.old) ? order.old : undefined;
-    const constants = form.flatMap((node) => constantsOf(node) ?? []).filter((one) => fits(form, one));
+    const constants = constantsIn(form);
     if (constants.length > 0) return old ?? (order.wild ? random.pick(constants) : constants[0]) ?? null;
 
     const child = (step: string | number, before: Json | undefined, also: Json[] = []): Json => {

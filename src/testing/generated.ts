@@ -1,17 +1,16 @@
 import type { Conversation } from "../boundary/conversation.ts";
-import type { DryRun } from "../boundary/dry-run.ts";
-import { detailsOf } from "../boundary/rejection.ts";
 import type { Tool } from "../boundary/tool.ts";
 import { formatPath } from "../schema/field-path.ts";
 import type { Issue } from "../schema/issue.ts";
-import type { Json, JsonObject, Path } from "../schema/json.ts";
+import type { Json, JsonObject } from "../schema/json.ts";
 import { formsOf } from "./forms.ts";
-import { hostileValues, rawReason } from "./hostile.ts";
+import { admittedValues, hostileValues, rawReason } from "./hostile.ts";
+import { judge } from "./judge.ts";
 import { type Mutation, mutationsOf } from "./mutations.ts";
-import { definitionOf, type Place, placesIn, type Site, siteOf, valueAt, withValue } from "./places.ts";
+import { definitionOf, type Place, placesIn, type Site, siteAlone, siteOf, valueAt, withValue } from "./places.ts";
 import type { Random } from "./random.ts";
-import { describeTrial } from "./rehearsal.ts";
 import { issuesOf, search } from "./search.ts";
+import { drawn, fieldsIn } from "./width.ts";
 
 /** One family of changes that one field did not refuse as it should, or a field that could not be tested. */
 export interface Finding {
@@ -31,6 +30,8 @@ export interface ToolReport {
   readonly passing?: JsonObject;
   /** How many changed calls were tried. */
   readonly calls: number;
+  /** How many fields of a very wide tool were judged by their declarations, with no call. */
+  readonly unsent: number;
   readonly findings: readonly Finding[];
   /** The fields declared as `raw`, which are given no hostile values. */
   readonly skipped: readonly { readonly field: string; readonly reason: string }[];
@@ -40,6 +41,14 @@ export const NO_PASSING_CALL = "no passing call";
 /** Past this many places, the members of a shared definition are not tested again under each path to it. */
 const IN_FULL = 500;
 const MOST_PLACES = 5_000;
+const DISAGREES = "The tool's check does not keep to its schema. Make the two agree.";
+
+/** A place to test, a passing call to start from, and the number of that call's fields. */
+interface Visit {
+  readonly place: Place;
+  readonly from: JsonObject | undefined;
+  readonly fields: number;
+}
 
 /** Finds a passing call for each field of a tool, changes that field alone, and reports what was not refused there. */
 export async function testTool(chat: Conversation, tool: Tool, random: Random): Promise<ToolReport> {
@@ -49,55 +58,89 @@ export async function testTool(chat: Conversation, tool: Tool, random: Random): 
   const tested = new Set<string>();
   const unreached = new Map<string, Issue | undefined>();
   const entered = new Set<JsonObject>();
+  /** By family, the fields that have a finding. */
+  const faulty = new Map<string, Set<string>>();
   const top = formsOf(schema, [schema, { type: "object" }]);
-  const pending: { place: Place; from?: JsonObject }[] = top.map((form) => ({
-    place: { forms: [form], path: [], field: [] },
-  }));
+  const pending = top.map(
+    (form): Visit => ({
+      place: { forms: [form], path: [], field: [], rivals: top.length - 1 },
+      from: undefined,
+      fields: 0,
+    }),
+  );
   let passing: JsonObject | undefined;
   let calls = 0;
+  let unsent = 0;
 
-  for (const { place, from } of pending) {
-    const field = formatPath(place.field);
-    const starts = [
-      ...examples.filter((example) => valueAt(example, place.path) !== undefined),
-      ...(from ? [from] : []),
-    ];
+  function report(finding: Finding): void {
+    const fields = faulty.get(finding.family) ?? new Set();
+    if (!fields.has(finding.field)) findings.push(finding);
+    faulty.set(finding.family, fields.add(finding.field));
+  }
+
+  function noteRaw(field: string, site: Site): void {
+    const reason = rawReason(site);
+    if (reason !== undefined) skipped.set(field, reason);
+  }
+
+  /** False if a hostile value is admitted, and only a call can tell whether that fails the tool. */
+  function settleUnsent(field: string, site: Site): boolean {
+    const admitted = admittedValues(site);
+    if (!admitted.every(({ family }) => faulty.has(family))) return false;
+    noteRaw(field, site);
+    for (const { family, value, fix = DISAGREES } of admitted)
+      report({ field, family, message: "fits the declaration (not sent)", fix, value });
+    unsent++;
+    return true;
+  }
+
+  /** Gives the passing call that it changed, if it found one. */
+  async function sendChanges(field: string, place: Place, starts: JsonObject[]): Promise<JsonObject | undefined> {
     const found = await search(tool, place, starts, random);
-    if (!found.args) {
-      unreached.set(field, found.issue);
-      continue;
-    }
+    if (!found.args) return void unreached.set(field, found.issue);
     const { args } = found;
     passing ??= args;
     tested.add(field);
     const site = siteOf(schema, top, args, place.path);
-    const reason = rawReason(site);
-    if (reason !== undefined) skipped.set(field, reason);
+    noteRaw(field, site);
     const before = await chat.dryRun(name, args);
-    for (const mutation of changesAt(schema, site)) {
-      const { family, value, fix = "The tool's check does not keep to its schema. Make the two agree." } = mutation;
+    for (const mutation of changesAt(schema, site, random)) {
+      const { family, value, fix = DISAGREES } = mutation;
       const changed = withValue(args, place.path, value);
       calls++;
       const message = judge(mutation, site, place.path, before, await chat.dryRun(name, JSON.stringify(changed)));
-      if (message && !findings.some((other) => other.field === field && other.family === family))
-        findings.push({ field, family, message, fix, value, arguments: changed });
+      if (message) report({ field, family, message, fix, value, arguments: changed });
+    }
+    return args;
+  }
+
+  for (const visit of pending) {
+    const { place } = visit;
+    let { from, fields } = visit;
+    const field = formatPath(place.field);
+    const starts = examples.filter((example) => valueAt(example, place.path) !== undefined).concat(from ?? []);
+    if (drawn(fields + place.rivals, random) || !settleUnsent(field, siteAlone(schema, place, starts[0], random))) {
+      from = await sendChanges(field, place, starts);
+      if (!from) continue;
+      fields = fieldsIn(from);
     }
     const definition = definitionOf(place.forms.at(-1) ?? []);
     if (pending.length > IN_FULL && definition.every((node) => entered.has(node))) continue;
     for (const node of definition) entered.add(node);
     const inner = placesIn(schema, place, random);
-    if (pending.length + inner.length <= MOST_PLACES) pending.push(...inner.map((place) => ({ place, from: args })));
+    if (pending.length + inner.length <= MOST_PLACES) pending.push(...inner.map((place) => ({ place, from, fields })));
     else findings.push({ field, family: "untested", message: "has too many fields to test", fix: "Split the tool." });
   }
 
   if (!passing && !unreached.has("")) unreached.set("", undefined);
   for (const [field, issue] of unreached) if (!tested.has(field)) findings.push(noPassingCall(field, issue));
-  return { tool: name, passing, calls, findings, skipped: [...skipped].map(([field, reason]) => ({ field, reason })) };
+  const raw = [...skipped].map(([field, reason]) => ({ field, reason }));
+  return { tool: name, passing, calls, unsent, findings, skipped: raw };
 }
 
-function changesAt(root: JsonObject, site: Site): Mutation[] {
+function changesAt(root: JsonObject, site: Site, random: Random): Mutation[] {
   if (site.forms.length === 0) return [];
-  const all = [...mutationsOf(root, site), ...hostileValues(site)];
+  const all = [...mutationsOf(root, site, random), ...hostileValues(site)];
   return [...new Map(all.map((mutation) => [JSON.stringify(mutation.value), mutation])).values()];
 }
 
@@ -112,35 +155,6 @@ async function checkExamples(tool: Tool): Promise<{ examples: JsonObject[]; find
   }
   return { examples, findings };
 }
-
-/** What is wrong with the answer to a changed call, if anything. */
-function judge(
-  { at, codes, fix }: Mutation,
-  site: Site,
-  path: Path,
-  before: DryRun,
-  after: DryRun,
-): string | undefined {
-  const details = (!after.ok && after.rejection.details) || [];
-  const denied = (trial: DryRun): boolean => !trial.ok && trial.rejection.error === "denied";
-  // The author's own rules may stop what the schema admits. Asking a person is not stopping it.
-  const ruled = details.some(({ code }) => code === "refinement" || code === "would_change");
-  if (fix && (ruled || (denied(after) && !denied(before)))) return undefined;
-  if (details.length === 0) return "got through";
-
-  const field = fieldName([...path, ...at]);
-  const several = site.forms.length > 1;
-  const union = site.union ?? (several && at.length > 0 ? path : undefined);
-  const met = details.some((detail) =>
-    union
-      ? detail.field.startsWith(fieldName(union))
-      : detail.field === field && (codes.includes(detail.code) || (several && detail.code === "no_match")),
-  );
-  return met ? undefined : `was refused as ${describeTrial(after)}, not as ${field}: ${codes.join(" or ")}`;
-}
-
-/** A place as a rejection names it, which cuts long keys. */
-const fieldName = (path: Path): string => detailsOf([{ path, code: "missing", message: "" }])[0]?.field ?? "";
 
 const sentence = ({ path, message }: Issue): string => `${formatPath(path) || "the call"} ${message}`;
 

@@ -1,7 +1,8 @@
+import { kindProblem } from "../kinds/kind.ts";
 import type { IssueCode } from "../schema/issue.ts";
 import { constantsOf } from "../schema/keywords/values.ts";
 import { type Declared, FAMILIES } from "./families.ts";
-import { faultsOf } from "./faults.ts";
+import { faultsOf, fits } from "./faults.ts";
 import { admits, type Form, kindsIn, settings } from "./forms.ts";
 import type { Mutation } from "./mutations.ts";
 import type { Site } from "./places.ts";
@@ -37,6 +38,13 @@ export function hostileValues(site: Site): Mutation[] {
         at: [],
         codes: [...forms.flatMap((form) => faultsOf(form, value)), ...ofKinds],
       })),
+  );
+}
+
+/** Those of them that the declaration has nothing against, so that only the author's own rules could stop them. */
+export function admittedValues(site: Site): Mutation[] {
+  return hostileValues(site).filter(({ value }) =>
+    site.forms.some((form) => fits(form, value) && !kindsIn(form).some((kind) => kindProblem(kind, String(value)))),
   );
 }
 

@@ -6,6 +6,8 @@ import { constantsOf } from "../schema/keywords/values.ts";
 import { faultsOf, fits } from "./faults.ts";
 import { countsOf, type Form, formsAt, keysIn, numbers, requiredIn, settings } from "./forms.ts";
 import type { Site } from "./places.ts";
+import type { Random } from "./random.ts";
+import { drawn, WIDEST } from "./width.ts";
 
 /** One change to one value of a passing call, and the refusal that it must meet. */
 export interface Mutation {
@@ -25,12 +27,15 @@ const INHERITED = ["__proto__", "constructor", "toString"];
 const MOST = { characters: 1_000_000, bytes: 2_000_000, items: 10_000 };
 
 /** The changes that a value's schema itself forbids. One that another branch of a union would take is left out. */
-export function mutationsOf(root: JsonObject, site: Site): Mutation[] {
+export function mutationsOf(root: JsonObject, site: Site, random: Random): Mutation[] {
   const { value, forms } = site;
+  const open = forms.filter((form) => fits(form, value));
+  // Each change is weighed against every form.
+  const near = forms.length > WIDEST ? open.slice(0, WIDEST) : forms;
   const families = {
     "wrong type": otherTypes(site),
-    bounds: forms.flatMap((form) => pastBounds(form, value)),
-    "near miss": forms.flatMap((form) => nearMisses(form, value)),
+    bounds: near.flatMap((form) => pastBounds(form, value)),
+    "near miss": near.flatMap((form) => nearMisses(form, value)),
   };
   const replaced = Object.entries(families).flatMap(([family, values]) =>
     [...new Set(values)].flatMap((changed): Mutation[] => {
@@ -40,9 +45,8 @@ export function mutationsOf(root: JsonObject, site: Site): Mutation[] {
         : [];
     }),
   );
-  const open = forms.filter((form) => fits(form, value));
   if (open.length === 0 || open.some((form) => form.some(constantsOf))) return replaced;
-  return [...replaced, ...(isObject(value) ? keyChanges(root, open, value) : repeats(open, value))];
+  return [...replaced, ...(isObject(value) ? keyChanges(root, open, value, random) : repeats(open, value))];
 }
 
 function otherTypes({ value, forms, optional }: Site): Json[] {
@@ -84,7 +88,7 @@ function nearMisses(form: Form, value: Json): Json[] {
   return [value.toUpperCase(), value.toLowerCase(), ` ${value}`, `${value} `, `${value}s`, shorter, ""];
 }
 
-function keyChanges(root: JsonObject, forms: readonly Form[], value: JsonObject): Mutation[] {
+function keyChanges(root: JsonObject, forms: readonly Form[], value: JsonObject, random: Random): Mutation[] {
   const declared = forms.flatMap(keysIn);
   const strangers = ["not_an_argument", ...declared.slice(0, 1).map((key) => key.toUpperCase()), ...INHERITED];
   const added = strangers
@@ -98,6 +102,7 @@ function keyChanges(root: JsonObject, forms: readonly Form[], value: JsonObject)
     formsAt(root, form, key).every((inner) => settings(inner, "default", POLICY_DEFAULT).length === 0);
   const removed = Object.keys(value)
     .filter((key) => forms.every((form) => needs(form, key)))
+    .filter((_, __, all) => drawn(all.length, random))
     .map((key): Mutation => {
       const { [key]: _, ...rest } = value;
       return { family: "missing key", value: rest, at: [key], codes: ["missing"] };

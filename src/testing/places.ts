@@ -3,16 +3,18 @@ import { isObject, type Json, type JsonObject, own, type Path } from "../schema/
 import { constantsOf } from "../schema/keywords/values.ts";
 import { takesType } from "./faults.ts";
 import { countsOf, type Form, formsAt, keysIn, possible, requiredIn, typeIn } from "./forms.ts";
-import { mapKey, type Route, resembles, tupleLength } from "./generate.ts";
+import { generate, mapKey, type Route, resembles, tupleLength } from "./generate.ts";
 import type { Random } from "./random.ts";
 
 /** One field of a tool's arguments, in one of its forms. */
 export interface Place extends Route {
   readonly field: FieldPath;
+  /** How many other forms there are beside those on the way to it. */
+  readonly rivals: number;
 }
 
 /** The members or items of a place, each in all of its forms. A recursive definition is entered once. */
-export function placesIn(root: JsonObject, { forms, path, field }: Place, random: Random): Place[] {
+export function placesIn(root: JsonObject, { forms, path, field, rivals }: Place, random: Random): Place[] {
   const form = forms.at(-1) ?? [];
   const marks = definitionOf(form);
   const repeated = forms.slice(0, -1).some((above) => marks.every((node) => above.includes(node)));
@@ -20,7 +22,12 @@ export function placesIn(root: JsonObject, { forms, path, field }: Place, random
   return stepsIn(root, form, random).flatMap(([step, name]) =>
     formsAt(root, form, step)
       .filter((inner) => possible(inner) && typeIn(inner) !== "null")
-      .map((inner) => ({ forms: [...forms, inner], path: [...path, step], field: [...field, name] })),
+      .map((inner, _, all) => ({
+        forms: [...forms, inner],
+        path: [...path, step],
+        field: [...field, name],
+        rivals: rivals + all.length - 1,
+      })),
   );
 }
 
@@ -68,6 +75,14 @@ export function siteOf(root: JsonObject, top: readonly Form[], args: JsonObject,
     };
   }
   return site;
+}
+
+/** A string of one form, with no call around it. It is the one in `start`, if that fits. Any other type stands as null. */
+export function siteAlone(root: JsonObject, place: Place, start: JsonObject | undefined, random: Random): Site {
+  const forms = place.forms.slice(-1);
+  const order = { route: { forms, path: [] }, old: valueAt(start, place.path) };
+  const value = typeIn(forms[0] ?? []) === "string" ? generate(root, forms, order, random) : null;
+  return { value, forms, optional: false, union: undefined };
 }
 
 export function valueAt(value: Json | undefined, path: Path): Json | undefined {

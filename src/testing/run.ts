@@ -56,5 +56,5 @@ function withheld(tool: string, { reason, rejection }: Refusal): ToolReport {
       ? "Review the change with toolbound lock --check."
       : "Make its server start, or test its locked definition with --offline.";
   const finding = { field: "", family: NO_PASSING_CALL, message: `is withheld: ${reason}`, fix };
-  return { tool, calls: 0, findings: [finding], skipped: [] };
+  return { tool, calls: 0, unsent: 0, findings: [finding], skipped: [] };
 }
