@@ -4,13 +4,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { COMMANDS } from "./scale/commands.js";
+import { CONSOLE } from "./scale/console.js";
 import { LIBRARY } from "./scale/library.js";
+import { SERVING } from "./scale/serving.js";
 
 export default async function scale() {
   const folder = mkdtempSync(join(tmpdir(), "toolbound-scale-"));
   const table = [];
   try {
-    for (const [name, usual, of, time] of [...COMMANDS, ...LIBRARY]) {
+    for (const [name, usual, of, time] of [...COMMANDS, ...SERVING, ...CONSOLE, ...LIBRARY]) {
       const work = `${name}, a tenth of ${(10 * usual).toLocaleString("en-US")} ${of}`;
       if (!work.includes(process.env.ONLY ?? "")) continue;
       const peer = await time(usual, folder);

@@ -35,11 +35,12 @@ export const SHAPES = {
   "unbounded fields": (count) => [
     object(Object.fromEntries(times(count, (index) => [`f${index}`, { type: "string" }]))),
   ],
+  "enum values": (count) => [object({ city: { enum: times(count, (index) => `city_${index}`) } })],
   list: () => [object({ items: { type: "array", items: usual() } })],
 };
 
 /** A folder with a server's tool list and a policy that serves it all. Every tenth tool is a write with an origin rule. */
-export function project(parent, shape, count, name = shape) {
+export function project(parent, shape, count, name = shape, settings = {}) {
   const folder = join(parent, `${name} ${count}`);
   if (existsSync(folder)) return folder;
   mkdirSync(folder);
@@ -55,6 +56,7 @@ export function project(parent, shape, count, name = shape) {
   const rules = (index) => ({ from: "shop", output, ...(index % 10 === 9 ? write(index) : read) });
   const policy = {
     version: 1,
+    ...settings,
     principal: { id: "ann" },
     servers: { shop: { command: process.execPath, args: [SERVER, "tools.json"] } },
     tools: Object.fromEntries(listed.map(({ name }, index) => [name, rules(index)])),
@@ -91,9 +93,32 @@ export async function logged(parent, count) {
   return folder;
 }
 
+/** A project whose gateway was started `count` times, for one call each. Every start has its own file of the log. */
+export async function restarted(parent, count) {
+  const folder = project(parent, "tools", 1, `${count} starts`);
+  if (existsSync(join(folder, ".toolbound"))) return folder;
+  const options = { tools: [toolOf(0)], state: "memory", audit: join(folder, ".toolbound/audit") };
+  for (let index = 0; index < count; index++) {
+    const boundary = createBoundary(options);
+    await boundary.conversation().call("tool_0", argsOf(index));
+    await boundary.close();
+  }
+  return folder;
+}
+
+/** A project in which `count` conversations of its principal are marked. */
+export async function marked(parent, count) {
+  const folder = project(parent, "tools", 1, `${count} marks`);
+  const boundary = createBoundary({ tools: [], state: join(folder, ".toolbound") });
+  for (let index = 0; index < count; index++)
+    await boundary.conversation({ id: `chat-${index}`, principal: { id: "ann" } }).markUntrusted();
+  await boundary.close();
+  return folder;
+}
+
 /** A project in which `count` calls wait for approval. */
-export async function waiting(parent, count) {
-  const folder = project(parent, "tools", 1, `${count} approvals`);
+export async function waiting(parent, count, name = "approvals") {
+  const folder = project(parent, "tools", 1, `${count} ${name}`);
   if (existsSync(join(folder, ".toolbound"))) return folder;
   const boundary = createBoundary({ tools: [toolOf(0, { needsApproval: true })], state: join(folder, ".toolbound") });
   for (let index = 0; index < count; index++)

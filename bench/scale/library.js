@@ -1,6 +1,8 @@
 // Rows of [name, usual size, what is counted, a way to time one size].
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { forAiSdk } from "../../dist/ai-sdk.js";
 import { createBoundary } from "../../dist/index.js";
 import { forLangChain } from "../../dist/langchain.js";
@@ -13,6 +15,9 @@ import { argsOf, project, SHAPES, times, toolOf } from "./inputs.js";
 const ROUNDS = 3;
 let folders = 0;
 
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
 /** `prepare` gives the work to time, and is handed a way to open boundaries that are closed afterwards. */
 function entry(name, usual, of, prepare) {
   const once = async (size, parent) => {
@@ -22,6 +27,9 @@ function entry(name, usual, of, prepare) {
       return opened.at(-1);
     };
     const work = await prepare(size, open, parent);
+    // Or the work would pay for moving what its preparation made, which only the larger size has enough of to set off.
+    collectGarbage({ type: "minor" });
+    collectGarbage({ type: "minor" });
     const start = process.cpuUsage();
     await work();
     const { user, system } = process.cpuUsage(start);
