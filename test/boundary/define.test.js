@@ -85,6 +85,7 @@ test.each([
   [{ input: z.object({ command: kind.text({ max: 9 }) }) }, "declares prose"],
   [{ effect: undefined }, "effect"],
   [{ name: "two words" }, "name"],
+  [{ limits: [5, 1e10].map((max) => ({ sum: "n", max, per: "1h" })) }, "count the same thing"],
   [{ timeout: "soon" }, "not a duration"],
   [{ needsAproval: true }, "did you mean needsApproval"],
   [{ run: undefined }, "run"],
@@ -94,7 +95,7 @@ test.each([
   [{ input: z.object({ a: z.string().transform(Number) }) }, /^Tool t: The schema has a transform/],
   [{ output: { maxBytes: 2 ** 24 + 1 } }, "can only lower"],
   [{ output: { keep: [] } }, "at least one field"],
-  [{ output: { schema: z.object({ a: z.int() }), keep: ["a.b"] } }, "has no field"],
+  [{ output: { schema: z.object({ a: z.int() }), keep: ["a.b"] } }, "has no field a.b."],
   [
     {
       limits: [
@@ -128,6 +129,7 @@ test.each([
   [{ output: { schema: { type: "object" }, keep: ["any.field"] } }],
   [{ output: { schema: { properties: { a: {} } }, keep: ["[].a"] } }],
   [{ input: z.object({ a: z.string().pipe(z.string().max(9)) }) }],
+  [{ input: type({ a: type({ n: "number = 1" }).to("object") }) }],
 ])("declaration %# is no mistake", (changes) => expect(tool(changes).name).toBe("t"));
 
 test.each([
