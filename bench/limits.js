@@ -2,8 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { MemoryStore } from "../dist/store/memory.js";
-import { SqliteStore } from "../dist/store/sqlite.js";
+import { MemoryStore } from "../build/store/memory.js";
+import { SqliteStore } from "../build/store/sqlite.js";
 import { interleave } from "./measure.js";
 
 const [FEW, MANY] = [100, 100_000];

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { readLog } from "../dist/audit/read.js";
-import { verifyLog } from "../dist/audit/verify.js";
+import { readLog } from "../build/audit/read.js";
+import { verifyLog } from "../build/audit/verify.js";
 import { NAME } from "./gateway/order.js";
 
 const LOAD = fileURLToPath(new URL("soak/load.js", import.meta.url));

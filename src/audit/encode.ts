@@ -1,6 +1,7 @@
 // Entries become JSON by concatenation: this runs twice for every call, and the arguments are JSON text already.
 import { hash } from "node:crypto";
 import { thousandths } from "../schema/decimal.ts";
+import { quoted } from "../schema/exact.ts";
 import { members } from "../schema/members.ts";
 import { cut } from "../schema/visible.ts";
 import type { DecisionEntry, Entry, OutcomeEntry } from "./entry.ts";
@@ -9,8 +10,7 @@ import type { CloseRecord, Large, OpenRecord } from "./record.ts";
 /** In characters, but for the counts of `details` and `summaries`. */
 const MOST = { value: 65_536, text: 4096, start: 256, details: 50, summaries: 20 } as const;
 
-const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
-const quote = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`);
+const quote = (text: string): string => quoted(text.toWellFormed());
 
 /** In JSON text a line break can only be spacing. */
 const oneLine = (json: string): string =>
@@ -21,8 +21,16 @@ let clock = { ms: 0, text: "" };
 /** The time for a record. Formatting costs as much as hashing, so it is done once a millisecond. */
 export function now(): string {
   const ms = Date.now();
-  if (ms !== clock.ms) clock = { ms, text: new Date(ms).toISOString() };
+  if (ms !== clock.ms) clock = { ms, text: inUtc(new Date(ms)) };
   return clock.text;
+}
+
+/** What `toISOString` gives. That method loads the time zones, which take most of a megabyte. */
+function inUtc(date: Date): string {
+  const pad = (number: number, digits = 2): string => `${number}`.padStart(digits, "0");
+  const day = `${pad(date.getUTCFullYear(), 4)}-${pad(date.getUTCMonth() + 1)}-${pad(date.getUTCDate())}`;
+  const time = `${pad(date.getUTCHours())}:${pad(date.getUTCMinutes())}:${pad(date.getUTCSeconds())}`;
+  return [day, "T", time, ".", pad(date.getUTCMilliseconds(), 3), "Z"].join("");
 }
 
 /** A record's own members as JSON text, without braces. The chain adds the rest. */

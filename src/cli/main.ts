@@ -1,14 +1,14 @@
 #!/usr/bin/env node
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, Option, type OptionValues } from "commander";
+import { PACKAGE_VERSION } from "../schema/package.ts";
 import { messageOf } from "../schema/setup-error.ts";
-import { IDENTITY } from "../wire/protocol.ts";
 import { forTerminal } from "./print.ts";
 
 const LINGER_MS = 500;
 
 const program = new Command("toolbound")
   .description("A strict boundary between an AI agent and its tools.")
-  .version(IDENTITY.version)
+  .version(PACKAGE_VERSION)
   .option("--config <file>", "a policy, or a module that exports options for createBoundary", "toolbound.yaml")
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
@@ -16,11 +16,11 @@ const program = new Command("toolbound")
 /** Declares a command. Its module is loaded only when it runs, and gives the exit code. */
 function command<Args extends unknown[]>(
   declared: Command,
-  load: () => Promise<(...args: Args) => Promise<number>>,
+  load: (options: OptionValues) => Promise<(...args: Args) => Promise<number>>,
 ): void {
   declared.action(async () => {
     const args = [...declared.processedArgs, declared.optsWithGlobals()] as Args;
-    process.exitCode = await (await load())(...args);
+    process.exitCode = await (await load(declared.opts()))(...args);
   });
 }
 
@@ -42,7 +42,10 @@ command(
     .command("serve")
     .description("run the gateway on stdio, or on HTTP")
     .option("--http <[host:]port>", "listen there, at /mcp; the default host is 127.0.0.1"),
-  async () => (await import("./serve.ts")).run,
+  async ({ http }) => {
+    if (http === undefined) (await import("./lean.ts")).keepHeapSmall();
+    return (await import("./serve.ts")).run;
+  },
 );
 
 command(

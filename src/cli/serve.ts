@@ -4,7 +4,6 @@ import { serveStdio } from "../doors/mcp/stdio.ts";
 import { pinsOf } from "../lock/pins.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { loadOptions, withBoundary } from "./config.ts";
-import { keepHeapSmall } from "./lean.ts";
 import { forTerminal } from "./print.ts";
 
 /** `toolbound serve`: the gateway. */
@@ -16,7 +15,6 @@ export async function run({ config, http }: { config: string; http?: string }): 
     if (typeof options.audit === "object" && "stdout" in options.audit) {
       throw new SetupError("On stdio, standard output carries MCP, so the log cannot go there. Give audit a folder.");
     }
-    keepHeapSmall();
     return serveStdio(boundary);
   });
   return 0;

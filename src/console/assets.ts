@@ -1,20 +1,20 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { inPackage } from "../schema/package.ts";
 
 export interface Asset {
   readonly type: string;
   readonly body: Buffer;
 }
 
-const ROOT = new URL("../../", import.meta.url);
 const STYLES = ["style.css", "views.css", "narrow.css"];
 
 /** The page's files by their URL paths. They are all read now, so that no request ever names a file. */
 export function readAssets(): Map<string, Asset> {
   const asset = (path: string, type: string): Asset => ({
     type: `text/${type}; charset=utf-8`,
-    body: readFileSync(new URL(path, ROOT)),
+    body: readFileSync(inPackage(path)),
   });
-  const scripts = readdirSync(new URL("dist/console/page", ROOT))
+  const scripts = readdirSync(inPackage("dist/console/page"))
     .filter((name) => name.endsWith(".js"))
     .map((name) => `/console/page/${name}`);
   return new Map([

@@ -36,16 +36,17 @@ export class LineReader {
   }
 
   push(chunk: Buffer): void {
-    const last = chunk.lastIndexOf(NEWLINE);
+    const whole = chunk[chunk.length - 1] === NEWLINE;
+    const last = whole ? chunk.length - 1 : chunk.lastIndexOf(NEWLINE);
     let start = 0;
     while (start <= last) {
-      if (this.#bytes === 0 && this.#readBatch(chunk.subarray(start, last))) break;
+      if (this.#bytes === 0 && this.#readBatch(whole && start === 0 ? chunk : chunk.subarray(start, last + 1))) break;
       const end = chunk.indexOf(NEWLINE, start);
       this.#hold(chunk.subarray(start, end));
       this.end();
       start = end + 1;
     }
-    if (last + 1 < chunk.length) this.#hold(chunk.subarray(last + 1));
+    if (!whole && chunk.length > 0) this.#hold(chunk.subarray(last + 1));
   }
 
   /** Ends the current line. At end of input, that reads a last line which has no line break. */
@@ -64,10 +65,15 @@ export class LineReader {
 
   /** The usual case: whole, short, valid lines, which are decoded together. */
   #readBatch(lines: Buffer): boolean {
-    if (lines.length > this.#limit) return false;
+    if (lines.length - 1 > this.#limit) return false;
     const ascii = isAscii(lines);
     if (!ascii && !isUtf8(lines)) return false;
-    for (const text of lines.toString(ascii ? "latin1" : "utf8").split("\n")) this.#emit(text, true);
+    const text = lines.toString(ascii ? "latin1" : "utf8");
+    for (let start = 0; start < text.length; ) {
+      const end = text.indexOf("\n", start);
+      this.#emit(text.slice(start, end), true);
+      start = end + 1;
+    }
     return true;
   }
 

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { decimal } from "../schema/decimal.ts";
 import { ExactNumber } from "../schema/exact.ts";
+import { PACKAGE_VERSION } from "../schema/package.ts";
 
 /** The version in which every request describes itself, and there is no handshake. */
 export const MODERN_VERSION = "2026-07-28";
@@ -30,10 +30,7 @@ export const CODE = {
 } as const;
 
 /** How we name ourselves to clients and servers. */
-export const IDENTITY = {
-  name: "toolbound",
-  version: String(JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version),
-};
+export const IDENTITY = { name: "toolbound", version: PACKAGE_VERSION };
 
 /** A JSON-RPC error: one that we answer with, or one that a server gave. */
 export class RpcError extends Error {

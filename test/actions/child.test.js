@@ -59,7 +59,7 @@ test.each([
   ["SIGTERM", "process.once('SIGTERM', () => { process.exitCode = 6; })", [6, null]],
   ["SIGUSR2", "process.on('SIGUSR2', () => process.exit(7))", [7, null]],
 ])("the tree ends when its host gets %s %s", async (signal, handler, exit) => {
-  const script = `import { Child } from "${new URL("../../dist/actions/child.js", import.meta.url)}";
+  const script = `import { Child } from "${new URL("../../build/actions/child.js", import.meta.url)}";
     ${handler}; new Child(${JSON.stringify(node(LAUNCHER))}).stdout.pipe(process.stdout);`;
   const host = spawn(process.execPath, ["--input-type=module", "-e", script]);
   const pid = await firstNumber(host.stdout);

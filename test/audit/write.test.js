@@ -20,7 +20,7 @@ async function recorded(fields) {
 }
 
 function inProcess(body, limit = "") {
-  const script = `import { openLog } from "${new URL("../../dist/audit/open.js", import.meta.url)}";
+  const script = `import { openLog } from "${new URL("../../build/audit/open.js", import.meta.url)}";
     const decision = ${JSON.stringify(decision(1))}, outcome = ${JSON.stringify(outcome(1))}; ${body}`;
   const args = ["-c", `${limit} exec "$@"`, "sh", process.execPath, "--input-type=module", "-e", script];
   return spawnSync("sh", args, { encoding: "utf8" });

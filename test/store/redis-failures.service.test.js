@@ -149,7 +149,7 @@ test("works for a user who may touch only its keys", async () => {
 
 test("keeps a process alive for an answer, and not for an idle connection", async () => {
   const script = `
-    const { openStore } = await import(${JSON.stringify(new URL("../../dist/store/open.js", import.meta.url))});
+    const { openStore } = await import(${JSON.stringify(new URL("../../build/store/open.js", import.meta.url))});
     console.log(await openStore(process.argv[1]).pending());`;
   const args = ["--input-type=module", "-e", script, (await ownRedis()).url];
   expect((await promisify(execFile)(process.execPath, args, { timeout: 30_000 })).stdout).toBe("[]\n");

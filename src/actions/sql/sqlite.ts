@@ -1,12 +1,12 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { parseExact } from "../../schema/exact.ts";
+import { inPackage } from "../../schema/package.ts";
 import { type Answer, type Connection, failed, type Job, lost, lostAtCommit, unreachable } from "./connection.ts";
 
 export type Request = Job | "commit";
 export type Reply = { readonly json: string } | { readonly error: string };
 
-// By way of the package's root, since Node runs only the built file.
-const PROGRAM = new URL("../../../dist/actions/sql/sqlite-process.js", import.meta.url);
+const PROGRAM = inPackage("dist/actions/sql/sqlite-process.js");
 
 /**
  * Each connection is a process. The driver steps through rows on the calling thread, its interrupt cannot be reached

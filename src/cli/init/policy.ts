@@ -1,9 +1,10 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type DraftServer, draftPolicy } from "../../policy/draft/draft.ts";
+import { inPackage } from "../../schema/package.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 
-const SCHEMA_URL = new URL("../../../policy.schema.json", import.meta.url).href;
+const SCHEMA_URL = inPackage("policy.schema.json").href;
 
 export function isThere(config: string): boolean {
   return lstatSync(config, { throwIfNoEntry: false }) !== undefined;

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inPackage } from "../../schema/package.ts";
 
-const MAIN = fileURLToPath(new URL("../main.js", import.meta.url));
+const MAIN = fileURLToPath(inPackage("dist/cli/main.js"));
 
 /**
  * A client's entry for the gateway. Desktop clients start it in any folder and without the shell's PATH, so every path

@@ -1,7 +1,7 @@
 import type { Rejection } from "../../boundary/rejection.ts";
 import { McpResult, resultText } from "../../boundary/result.ts";
 import type { Tool } from "../../boundary/tool.ts";
-import { ExactNumber, writeJson } from "../../schema/exact.ts";
+import { ExactNumber, quoted, writeJson } from "../../schema/exact.ts";
 import { isObject, type JsonObject } from "../../schema/json.ts";
 import { type Era, IDENTITY, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../wire/protocol.ts";
 import { advertise } from "../advertise.ts";
@@ -60,7 +60,7 @@ function contentOf({ content }: McpResult): string {
 }
 
 function textContent(text: string): string {
-  return `[{"type":"text","text":${JSON.stringify(text)}}]`;
+  return `[{"type":"text","text":${quoted(text)}}]`;
 }
 
 function callResult(content: string, more: string, era: Era): string {

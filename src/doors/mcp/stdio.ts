@@ -12,7 +12,7 @@ import { readLongMessage, readMessage } from "./message.ts";
 import { claimStdout } from "./stdout.ts";
 
 const MAX_CALLS_IN_FLIGHT = 1024;
-const SHARED_FROM_BYTES = 6144;
+const SHARED_FROM_BYTES = 8192;
 const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;

@@ -124,7 +124,7 @@ test("path kinds cannot reach the file or its journals", () => {
 });
 
 function host(file, code) {
-  const index = new URL("../../../dist/actions/sql/index.js", import.meta.url);
+  const index = new URL("../../../build/actions/sql/index.js", import.meta.url);
   const script = `const db = (await import("${index}")).openDatabase({ file: process.argv[1] }); ${code}`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", script, file]);
   onTestFinished(() => child.kill("SIGKILL"));

@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import Sqlite from "libsql";
 import { stringify } from "yaml";
-import { binder } from "../../../dist/actions/sql/bind.js";
-import { withTextInHex } from "../../../dist/actions/sql/sqlite-text.js";
-import { readStatement } from "../../../dist/actions/sql/statement.js";
-import { parseTemplate } from "../../../dist/actions/template.js";
-import { openPolicy } from "../../../dist/policy/load.js";
-import { formatPath, ITEMS, parseField, VALUES } from "../../../dist/schema/field-path.js";
+import { binder } from "../../../build/actions/sql/bind.js";
+import { withTextInHex } from "../../../build/actions/sql/sqlite-text.js";
+import { readStatement } from "../../../build/actions/sql/statement.js";
+import { parseTemplate } from "../../../build/actions/template.js";
+import { openPolicy } from "../../../build/policy/load.js";
+import { formatPath, ITEMS, parseField, VALUES } from "../../../build/schema/field-path.js";
 import { damaged, jsonText, KEYS, some, unlessRefused } from "./generate.js";
 
 export const placeholders = {

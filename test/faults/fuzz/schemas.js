@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { portable } from "../../../dist/doors/portable/portable.js";
-import { compileArguments } from "../../../dist/schema/arguments.js";
-import { compile } from "../../../dist/schema/compile.js";
-import { normalize } from "../../../dist/schema/normalize.js";
+import { portable } from "../../../build/doors/portable/portable.js";
+import { compileArguments } from "../../../build/schema/arguments.js";
+import { compile } from "../../../build/schema/compile.js";
+import { normalize } from "../../../build/schema/normalize.js";
 import { damaged, jsonText, some, unlessRefused } from "./generate.js";
 
 const NAMES = ["a", "a", "b", "b", "c", "__proto__"];

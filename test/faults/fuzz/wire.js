@@ -1,16 +1,16 @@
 import assert from "node:assert/strict";
 import { isUtf8 } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
-import { ToolCalls } from "../../../dist/actions/upstream/call.js";
-import { Connection } from "../../../dist/actions/upstream/connection.js";
-import { Failure } from "../../../dist/boundary/failure.js";
-import { Caller } from "../../../dist/doors/mcp/caller.js";
-import { Dispatcher } from "../../../dist/doors/mcp/dispatcher.js";
-import { readMessage } from "../../../dist/doors/mcp/message.js";
-import { createBoundary, defineTool } from "../../../dist/index.js";
-import { parseExact, writeJson } from "../../../dist/schema/exact.js";
-import { LineReader } from "../../../dist/wire/line-reader.js";
-import { Stop } from "../../../dist/wire/stop.js";
+import { ToolCalls } from "../../../build/actions/upstream/call.js";
+import { Connection } from "../../../build/actions/upstream/connection.js";
+import { Failure } from "../../../build/boundary/failure.js";
+import { Caller } from "../../../build/doors/mcp/caller.js";
+import { Dispatcher } from "../../../build/doors/mcp/dispatcher.js";
+import { readMessage } from "../../../build/doors/mcp/message.js";
+import { createBoundary, defineTool } from "../../../build/index.js";
+import { parseExact, writeJson } from "../../../build/schema/exact.js";
+import { LineReader } from "../../../build/wire/line-reader.js";
+import { Stop } from "../../../build/wire/stop.js";
 import { damaged, jsonText, parsed, some } from "./generate.js";
 
 export const framing = {
