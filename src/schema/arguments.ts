@@ -1,9 +1,10 @@
 import { close } from "./close.ts";
-import { type CompileOptions, checker, compile, customsOf } from "./compile.ts";
+import { type Check, type CompileOptions, checker, compile, customsOf, defeated, issuesOf } from "./compile.ts";
 import type { Issue } from "./issue.ts";
 import type { JsonObject } from "./json.ts";
-import { lazy, MOST_ISSUES } from "./keywords/test.ts";
-import { rootPlace, takesJsonText } from "./place.ts";
+import type { Memory } from "./keywords/memory.ts";
+import { MOST_ISSUES, never, type Test } from "./keywords/test.ts";
+import { type Place, rootPlace, takesJsonText } from "./place.ts";
 import { prepare } from "./prepare.ts";
 
 export interface ArgumentsCheck {
@@ -24,29 +25,39 @@ export function compileArguments(
 ): ArgumentsCheck {
   const { schema, mayWiden } = close(normalized);
   const customs = customsOf(schema, options);
-  let check: ArgumentsCheck["check"] | undefined;
-
   // Every mistake has been found by now. Most of a server's tools are never called, so the rest waits for a call.
-  const build = (): ArgumentsCheck["check"] => {
-    const closed = checker(schema, customs);
-    const texts = takesJsonText(schema);
-    const root = lazy(() => rootPlace(closed, options.defaultKeyword ?? "default"));
-    const original = lazy(() => compile(normalized, options));
-    const issuesOf = (args: JsonObject): readonly Issue[] => {
-      const unread = prepare(root(), args, texts, closed.memory);
-      const issues = closed.check(args);
-      if (unread.length > 0) return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
-      return issues.length > 0 || !mayWiden ? issues : original()(args);
-    };
-    return (args) => closed.guard(issuesOf, args);
-  };
-  return {
-    schema,
-    check(args) {
-      check ??= build();
-      return check(args);
-    },
-  };
+  // The parts are kept side by side: with many tools in use, a check costs what it has to fetch from memory.
+  let whole: Test = never;
+  let memory: Memory | undefined;
+  let root: Place | undefined;
+  let texts = false;
+  let original: Check | undefined;
+
+  function check(args: JsonObject): readonly Issue[] {
+    try {
+      if (!memory || !root) {
+        const closed = checker(schema, customs);
+        ({ whole, memory } = closed);
+        texts = takesJsonText(schema);
+        root = rootPlace(closed, options.defaultKeyword ?? "default");
+      }
+      const unread = prepare(root, args, texts, memory);
+      const issues = issuesOf(whole, args);
+      if (unread.length > 0) return merged(unread, issues);
+      if (issues.length > 0 || !mayWiden) return issues;
+      original ??= compile(normalized, options);
+      return original(args);
+    } catch (error) {
+      return defeated(error);
+    } finally {
+      memory?.clear();
+    }
+  }
+  return { schema, check };
+}
+
+function merged(unread: readonly Issue[], issues: readonly Issue[]): Issue[] {
+  return [...unread, ...issues.filter((one) => !within(unread, one))].slice(0, MOST_ISSUES);
 }
 
 /** Whether an issue is about a value that is already known to be unreadable. */

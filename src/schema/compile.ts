@@ -17,12 +17,10 @@ export interface CompileOptions {
 /** A compiled schema that also answers for its parts. */
 export interface Checker {
   readonly root: JsonObject;
-  readonly check: Check;
   readonly memory: Memory;
-  /** For use within `guard`. */
+  readonly whole: Test;
+  /** For use within a check, which ends by clearing `memory`. */
   passes(part: Schema, value: Json): boolean;
-  /** Runs one check: a value that defeats it becomes an issue, and nothing is remembered afterwards. */
-  guard<T>(work: (value: T) => readonly Issue[], value: T): readonly Issue[];
 }
 
 const TOO_SLOW = "took too long to match against a pattern; send fewer, shorter or simpler values";
@@ -34,7 +32,30 @@ const VALID: readonly Issue[] = Object.freeze([]);
  * @example compile(normalize({ type: "integer" }))("7") // [{ path: [], code: "wrong_type", … }]
  */
 export function compile(normalized: JsonObject, options?: CompileOptions): Check {
-  return checker(normalized, customsOf(normalized, options)).check;
+  const { whole, memory } = checker(normalized, customsOf(normalized, options));
+  return (value) => {
+    try {
+      return issuesOf(whole, value);
+    } catch (error) {
+      return defeated(error);
+    } finally {
+      memory.clear();
+    }
+  };
+}
+
+export function issuesOf(whole: Test, value: Json): readonly Issue[] {
+  const out: Issue[] = [];
+  if (whole(value, out)) return VALID;
+  // No issues means valid, so a test that failed without saying why must still leave one.
+  return out.length > 0 ? distinct(out) : [issue("no_match", "does not meet the schema")];
+}
+
+/** The issue of a value that defeated its check. */
+export function defeated(error: unknown): readonly Issue[] {
+  if (error instanceof PatternTimeout) return [issue("too_large", TOO_SLOW)];
+  if (error instanceof RangeError) return [issue("too_large", TOO_DEEP)];
+  throw error;
 }
 
 /** The tests of the further keywords, by the schema that has them. Building one may throw a `SetupError`. */
@@ -87,31 +108,7 @@ export function checker(root: JsonObject, customs: Customs): Checker {
   const builder: Builder = { root, memory, build, shared };
   const whole = build(root);
   finish();
-
-  const guard: Checker["guard"] = (work, value) => {
-    try {
-      return work(value);
-    } catch (error) {
-      if (error instanceof PatternTimeout) return [issue("too_large", TOO_SLOW)];
-      if (error instanceof RangeError) return [issue("too_large", TOO_DEEP)];
-      throw error;
-    } finally {
-      memory.clear();
-    }
-  };
-  const issuesOf: Check = (value) => {
-    const out: Issue[] = [];
-    if (whole(value, out)) return VALID;
-    // No issues means valid, so a test that failed without saying why must still leave one.
-    return out.length > 0 ? distinct(out) : [issue("no_match", "does not meet the schema")];
-  };
-  return {
-    root,
-    memory,
-    guard,
-    passes: (part, value) => shared(part)(value),
-    check: (value) => guard(issuesOf, value),
-  };
+  return { root, memory, whole, passes: (part, value) => shared(part)(value) };
 }
 
 function followedBy(standard: Test, custom: (value: Json) => Problem | undefined): Test {
@@ -126,7 +123,12 @@ function followedBy(standard: Test, custom: (value: Json) => Problem | undefined
 /** Parts of a schema that overlap find the same fault. */
 function distinct(issues: Issue[]): Issue[] {
   if (issues.length === 1) return issues;
-  const same = (a: Issue, b: Issue) =>
-    a.message === b.message && a.path.length === b.path.length && a.path.every((key, index) => key === b.path[index]);
-  return issues.slice(0, MOST_ISSUES).filter((one, index) => issues.findIndex((other) => same(one, other)) === index);
+  const kept: Issue[] = [];
+  for (const one of issues.slice(0, MOST_ISSUES)) if (!kept.some((other) => isSame(one, other))) kept.push(one);
+  return kept;
+}
+
+function isSame(a: Issue, b: Issue): boolean {
+  if (a.code !== b.code || a.path.length !== b.path.length) return false;
+  return a.path.every((key, index) => key === b.path[index]) && a.message === b.message;
 }

@@ -24,6 +24,7 @@ export interface Place {
 
 /** Values choose among combinations of branches, so a long run could otherwise keep any number of places. */
 const MOST_PLACES = 5000;
+const NO_DEFAULTS: Place["defaults"] = [];
 
 /** Keys with the same folded form are one key to a reader that ignores case. Upper case first, for `ſ` and `ς`. */
 export const fold = (key: string): string => key.toUpperCase().toLowerCase();
@@ -108,7 +109,7 @@ export function rootPlace({ root, passes }: Checker, defaultKeyword: string): Pl
     return {
       jsonText: parts.some((part) => optsIn(part) || unionOptsIn(part.anyOf) || unionOptsIn(part.oneOf)),
       folded: closed ? undefined : new Map([...declared.keys()].map((key) => [fold(key), key])),
-      defaults,
+      defaults: defaults.length > 0 ? defaults : NO_DEFAULTS,
       declares: (key) => declared.has(key),
       dropsNull: (key) => (declared.has(key) ? !required.has(key) && !accepts(key, null) : isOtherBranches(key)),
       member(key) {

@@ -9,24 +9,37 @@ const bare = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, "");
  * @example suggest("dry_run", ["path", "dryRun"]) // "dryRun"
  */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {
-  if (word.length > LONGEST_WORD) return undefined;
-  const typed = bare(word);
-  let allowance = Math.min(3, Math.floor(typed.length / 3));
-  let closest: string | undefined;
-  let related: string | undefined;
+  return word.length > LONGEST_WORD ? undefined : suggester(candidates)(word);
+}
+
+/** `suggest`, for many words. The keys of `taken` are passed over. */
+export function suggester(candidates: Iterable<string>): (word: string, taken?: object) => string | undefined {
+  const names: { written: string; bare: string }[] = [];
   let seen = 0;
-  for (const candidate of candidates) {
+  for (const written of candidates) {
     if (++seen > MOST_CANDIDATES) break;
-    if (candidate === word || candidate.length > LONGEST_WORD) continue;
-    const name = bare(candidate);
-    if (name === typed) return candidate;
-    const edits = distance(typed, name, allowance);
-    if (edits <= allowance) {
-      closest = candidate;
-      allowance = edits - 1;
-    } else if (related === undefined && (extend(typed, name) || extend(name, typed))) related = candidate;
+    if (written.length <= LONGEST_WORD) names.push({ written, bare: bare(written) });
   }
-  return closest ?? related;
+  return (word, taken) => {
+    if (word.length > LONGEST_WORD) return undefined;
+    const typed = bare(word);
+    let allowance = Math.min(3, Math.floor(typed.length / 3));
+    let closest: string | undefined;
+    let related: string | undefined;
+    for (const { written, bare: name } of names) {
+      if (taken && Object.hasOwn(taken, written)) continue;
+      if (name === typed) {
+        if (written === word) continue;
+        return written;
+      }
+      const edits = distance(typed, name, allowance);
+      if (edits <= allowance) {
+        closest = written;
+        allowance = edits - 1;
+      } else if (related === undefined && (extend(typed, name) || extend(name, typed))) related = written;
+    }
+    return closest ?? related;
+  };
 }
 
 /**
@@ -35,8 +48,10 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
  */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   const suggestion = suggest(word, candidates);
-  return suggestion === undefined ? "" : `; did you mean ${suggestion}?`;
+  return suggestion === undefined ? "" : asking(suggestion);
 }
+
+export const asking = (suggestion: string): string => `; did you mean ${suggestion}?`;
 
 /** Whether `long` is `short` with a word added, as `filepath` is `path`. */
 function extend(long: string, short: string): boolean {

@@ -16,7 +16,7 @@ interface Verdicts {
 
 /** Keeps verdicts during one check, so that a schema runs at most twice on a value, however many routes lead there. */
 export class Memory {
-  readonly #inUse: Verdicts[] = [];
+  #inUse: Verdicts[] | undefined;
   #identities: { byValue: Map<Json, string>; byContent: Map<string, string> } | undefined;
 
   /** A short text that equal values share. Each object or array is read once, however deep the lists that hold it. */
@@ -46,6 +46,7 @@ export class Memory {
       if (verdict === undefined || (verdict === false && out)) {
         const issues: Issue[] | undefined = out && [];
         verdict = test(value, issues) || (issues ?? false);
+        this.#inUse ??= [];
         if (!kept.inUse) this.#inUse.push(kept);
         kept.inUse = true;
         if (composite) kept.composites = (kept.composites ?? new Map()).set(value, verdict);
@@ -62,12 +63,12 @@ export class Memory {
   /** For a value that has changed. */
   forget(value: Json): void {
     this.#identities?.byValue.delete(value);
-    for (const kept of this.#inUse) kept.composites?.delete(value);
+    for (const kept of this.#inUse ?? []) kept.composites?.delete(value);
   }
 
   clear(): void {
     this.#identities = undefined;
-    for (let kept = this.#inUse.pop(); kept; kept = this.#inUse.pop()) {
+    for (let kept = this.#inUse?.pop(); kept; kept = this.#inUse?.pop()) {
       kept.composites = kept.scalar = kept.verdict = undefined;
       kept.inUse = false;
     }

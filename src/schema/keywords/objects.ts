@@ -1,9 +1,9 @@
 import type { Issue } from "../issue.ts";
 import { isObject, isOwn, type JsonObject, own } from "../json.ts";
 import { compilePattern } from "../pattern.ts";
-import { didYouMean } from "../suggest.ts";
+import { asking, suggester } from "../suggest.ts";
 import { conjuncts, isSchema, named, names } from "../walk.ts";
-import { all, type Builder, descend, enough, issue, lazy, pass, plural, rule, type Test } from "./test.ts";
+import { all, type Builder, descend, enough, issue, pass, plural, rule, type Test } from "./test.ts";
 import { constantsOf } from "./values.ts";
 
 const LEAVE_OUT = "; if you do not need this field, leave it out";
@@ -39,32 +39,40 @@ function eachMember(schema: JsonObject, builder: Builder): Test<JsonObject> {
   for (const [key, child] of named(schema.properties)) {
     fields.set(key, { test: builder.build(child), required: required.has(key) });
   }
-  const patterns = named(schema.patternProperties).map(([source, child]) => ({
+  const patterned = named(schema.patternProperties).map(([source, child]) => ({
     matches: compilePattern(source),
     test: builder.build(child),
   }));
+  const patterns = patterned.length > 0 ? patterned : undefined;
   const other = additional === false ? undefined : isSchema(additional) ? builder.build(additional) : pass;
+  const needed = required.size;
   const complete = requiring([...required], "is required", schema, builder);
-  const allowed = lazy(() => named(schema.properties).flatMap(([key, child]) => (child === false ? [] : [key])));
+  let unknown: UnknownKey | undefined;
 
   return (value, out) => {
     let ok = true;
-    let absent = required.size;
+    let absent = needed;
     for (const key in value) {
       if (!isOwn.call(value, key)) continue;
       const member = value[key] ?? null;
       const field = fields.get(key);
-      let test = field?.test;
-      if (patterns.length > 0) test = withPatterns(patterns, key, test);
-      test ??= other;
+      const test = (patterns ? withPatterns(patterns, key, field?.test) : field?.test) ?? other;
       if (field?.required) absent--;
-      if (test === undefined) out?.push(unknownKey(key, allowed(), value, schema));
-      else if (descend(test, member, key, out, member === "" && field?.required === false ? LEAVE_OUT : "")) continue;
+      if (test === undefined) {
+        unknown ??= unknownKey(allowedKeys(schema), schema);
+        out?.push(unknown(key, value));
+      } else if (descend(test, member, key, out, member === "" && field?.required === false ? LEAVE_OUT : "")) {
+        continue;
+      }
       if (enough(out)) return false;
       ok = false;
     }
     return (absent === 0 || complete(value, out)) && ok;
   };
+}
+
+function allowedKeys({ properties }: JsonObject): string[] {
+  return named(properties).flatMap(([key, child]) => (child === false ? [] : [key]));
 }
 
 function withPatterns(patterns: { matches(key: string): boolean; test: Test }[], key: string, declared?: Test) {
@@ -73,25 +81,37 @@ function withPatterns(patterns: { matches(key: string): boolean; test: Test }[],
   return tests.length > 0 ? all(tests) : undefined;
 }
 
-export function unknownKey(key: string, allowed: readonly string[], value: JsonObject, schema: JsonObject): Issue {
-  const unused = allowed.filter((name) => !Object.hasOwn(value, name));
+type UnknownKey = (key: string, value: JsonObject) => Issue;
+
+export function unknownKey(allowed: readonly string[], schema: JsonObject): UnknownKey {
+  const suggest = suggester(allowed);
   const patterns = named(schema.patternProperties).map(([source]) => source);
-  const advice =
-    didYouMean(key, unused) ||
-    didYouMean(key, allowed) ||
-    (patterns.length ? `; other keys must match ${patterns.join(" or ")}` : "");
-  return issue("unknown_key", `is not an argument${advice}`, undefined, allowed, [key]);
+  const otherwise = `is not an argument${patterns.length > 0 ? `; other keys must match ${patterns.join(" or ")}` : ""}`;
+  return (key, value) => {
+    const any = suggest(key);
+    // A key that was not sent is the likelier one.
+    const meant = (any !== undefined && Object.hasOwn(value, any) && suggest(key, value)) || any;
+    const message = meant === undefined ? otherwise : `is not an argument${asking(meant)}`;
+    return issue("unknown_key", message, undefined, allowed, [key]);
+  };
 }
 
 function requiring(keys: readonly string[], message: string, schema: JsonObject, { root }: Builder): Test<JsonObject> {
+  const missing = (key: string): Issue => {
+    const child = isObject(schema.properties) ? own(schema.properties, key) : undefined;
+    const allowed = isObject(child) ? conjuncts(root, [child]).map(constantsOf).find(Boolean) : undefined;
+    return issue("missing", message, undefined, allowed, [key]);
+  };
+  const issues: (Issue | undefined)[] = [];
   return (value, out) => {
     let ok = true;
-    for (const key of keys) {
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index] ?? "";
       if (Object.hasOwn(value, key)) continue;
-      if (enough(out)) return false;
-      const child = isObject(schema.properties) ? own(schema.properties, key) : undefined;
-      const parts = !isObject(child) ? [] : child.$ref || child.allOf ? conjuncts(root, [child]) : [child];
-      out?.push(issue("missing", message, undefined, parts.map(constantsOf).find(Boolean), [key]));
+      if (!out || enough(out)) return false;
+      const known = issues[index] ?? missing(key);
+      issues[index] = known;
+      out.push(known);
       ok = false;
     }
     return ok;

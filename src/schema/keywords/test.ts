@@ -61,8 +61,10 @@ export function descend(test: Test, member: Json, key: string | number, out?: Is
 }
 
 function relocate(out: Issue[], from: number, key: string | number, advice: string): void {
-  for (const { code, message, received, allowed, path } of out.splice(from)) {
-    out.push(issue(code, advice ? message.replace(/[.?]?$/, advice) : message, received, allowed, [key, ...path]));
+  for (let index = from; index < out.length; index++) {
+    const { code, message, received, allowed, path } = out[index] as Issue;
+    const advised = advice ? message.replace(/[.?]?$/, advice) : message;
+    out[index] = issue(code, advised, received, allowed, path.length === 0 ? [key] : [key, ...path]);
   }
 }
 

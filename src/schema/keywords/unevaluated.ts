@@ -53,7 +53,7 @@ export function unevaluatedProperties(schema: JsonObject, builder: Builder): Tes
     let ok = true;
     for (const key of Object.keys(value)) {
       if (declared.has(key) || patterns.some((matches) => matches(key))) continue;
-      if (rest === false) out?.push(unknownKey(key, [...declared], value, schema));
+      if (rest === false) out?.push(unknownKey([...declared], schema)(key, value));
       else if (descend(test, own(value, key) ?? null, key, out)) continue;
       if (enough(out)) return false;
       ok = false;
