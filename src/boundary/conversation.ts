@@ -93,7 +93,8 @@ export class Conversation {
   /** A name that no tool has is the caller's text, and may not even be a string. */
   #nameOf(name: string): string {
     const { toolbox, redactor } = this.#chat.core;
-    return toolbox.has(name) ? name : redactor.redact(textOf(name));
+    // The tool's own string, since the caller's may be a slice that keeps a whole message alive.
+    return toolbox.nameOf(name) ?? redactor.redact(textOf(name));
   }
 
   /** Says what each stage would make of a call. It runs, spends and logs nothing. */

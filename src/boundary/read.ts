@@ -1,6 +1,6 @@
 import type { Issue } from "../schema/issue.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
-import { copyJson, type Read, readJson } from "../schema/read.ts";
+import { copyJson, readJson } from "../schema/read.ts";
 import { textOf } from "./failure.ts";
 
 /** What a caller sent: its text for the log, and either the call's one copy of it or why there is none. */
@@ -13,23 +13,25 @@ export type Sent = {
 
 /** Arguments that a door has just read as strict JSON and that nothing else holds, so they are the one copy already. */
 export class AlreadyRead {
-  readonly #value: JsonObject;
+  readonly #sent: Sent;
 
-  constructor(value: JsonObject) {
-    this.#value = value;
+  constructor(args: JsonObject, text = JSON.stringify(args)) {
+    this.#sent = { text, readable: true, inPlace: false, args };
   }
 
   /** Unlike `instanceof`, this runs no code of a proxy's. */
-  static unwrap(input: unknown): Read | undefined {
-    return typeof input === "object" && input !== null && #value in input
-      ? { ok: true, value: input.#value }
-      : undefined;
+  static unwrap(input: unknown): Sent | undefined {
+    return typeof input === "object" && input !== null && #sent in input ? input.#sent : undefined;
   }
 }
 
 /** The first stage: strict JSON within the limits, copied once. A string is JSON text. */
 export function read(input: unknown = {}): Sent {
-  const result = typeof input === "string" ? readJson(input) : (AlreadyRead.unwrap(input) ?? copyJson(input));
+  return AlreadyRead.unwrap(input) ?? readAnew(input);
+}
+
+function readAnew(input: unknown): Sent {
+  const result = typeof input === "string" ? readJson(input) : copyJson(input);
   if (!result.ok) return { text: textOf(input), readable: false, inPlace: false, issue: result.issue };
   const { value } = result;
   const text = typeof input === "string" ? input : JSON.stringify(value);

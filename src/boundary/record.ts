@@ -87,7 +87,8 @@ const isJsonText = (value: Json): boolean => typeof value === "string" && /^\s*[
 
 /** Redacts value by value, so that the text stays JSON. */
 function withoutSecrets(json: string, { core: { redactor } }: Chat): string {
-  if (!redactor.active || (redactor.redact(json) === json && !json.includes("\\u"))) return json;
+  if (!redactor.active || (redactor.redact(json) === json && !json.includes("\\"))) return json;
+  // Escapes can spell a secret in any number of ways.
   return JSON.stringify(redacted(JSON.parse(json), redactor));
 }
 

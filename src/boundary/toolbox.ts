@@ -43,6 +43,10 @@ export class Toolbox {
     return this.#tools.has(name);
   }
 
+  nameOf(name: string): string | undefined {
+    return this.#tools.get(name)?.name;
+  }
+
   names(): string[] {
     return [...this.#tools.keys()];
   }

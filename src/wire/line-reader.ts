@@ -43,14 +43,18 @@ export class LineReader {
       if (this.#bytes === 0 && this.#readBatch(whole && start === 0 ? chunk : chunk.subarray(start, last + 1))) break;
       const end = chunk.indexOf(NEWLINE, start);
       this.#hold(chunk.subarray(start, end));
-      this.end();
+      this.#endLine();
       start = end + 1;
     }
     if (!whole && chunk.length > 0) this.#hold(chunk.subarray(last + 1));
   }
 
-  /** Ends the current line. At end of input, that reads a last line which has no line break. */
+  /** At end of input, reads a last line which has no line break. */
   end(): void {
+    this.#endLine();
+  }
+
+  #endLine(): void {
     const [head, bytes, outline] = [this.#parts, this.#bytes, this.#outline];
     this.#parts = [];
     this.#bytes = 0;

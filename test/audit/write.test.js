@@ -170,3 +170,9 @@ test.each([
   [{ folder: "a", keep: 5 }, /audit.keep is not an option/],
   [{ folder: "a", stdout: true }, /audit.folder is not an option/],
 ])("the option %j is a start-up error", (option, message) => expect(() => openLog(option)).toThrow(message));
+
+test.each(["2027-01-02T03:04:05.006Z", "1999-12-31T23:59:59.999Z"])("a record has the time %s", async (time) => {
+  vi.useFakeTimers({ now: new Date(time), toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  expect((await recorded({})).time).toBe(time);
+});

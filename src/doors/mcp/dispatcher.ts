@@ -167,7 +167,7 @@ export class Dispatcher {
     const ask = era === "legacy" && this.#questions.possible ? this.#questions.askingOn(channel) : trip?.ask;
     this.#calls.add(id, stop);
     conversation
-      .call(name, isObject(params.arguments) ? new AlreadyRead(params.arguments) : params.arguments, {
+      .call(name, isObject(params.arguments) ? new AlreadyRead(params.arguments, request.sent) : params.arguments, {
         signal: stop,
         onProgress,
         ask,

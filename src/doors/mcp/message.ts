@@ -4,6 +4,7 @@ import { members } from "../../schema/members.ts";
 import { readJson } from "../../schema/read.ts";
 import type { LongLine } from "../../wire/line-reader.ts";
 import { CODE, idText, RpcError } from "../../wire/protocol.ts";
+import { usualCall } from "./usual-call.ts";
 
 /** A client's message whose envelope can mean only one thing. Ids are JSON text. */
 export type Message = Request | Notification | Response | Malformed;
@@ -14,6 +15,8 @@ export interface Request {
   readonly method: string;
   /** Here `arguments` is an object that was read strictly, or else its raw JSON text, for the boundary to judge. */
   readonly params: JsonObject;
+  /** The text that `arguments` was read from, where it is at hand. */
+  readonly sent?: string;
 }
 
 interface Notification {
@@ -39,8 +42,7 @@ const ENVELOPE_KEYS = new Set(["jsonrpc", "id", "method", "params"]);
 
 /** Reads one message. `utf8` is false if its bytes were not valid UTF-8. */
 export function readMessage(text: string, utf8 = true): Message {
-  const read = readJson(text);
-  const message = read.ok && isObject(read.value) && hasPlainArguments(read.value) ? sort(read.value) : dissect(text);
+  const message = usualCall(text) ?? anyMessage(text);
   if (utf8) return message;
   return malformed("id" in message ? message.id : undefined, "The message is not valid UTF-8.", CODE.parse);
 }
@@ -58,6 +60,11 @@ export function readLongMessage({ bytes, outline, head }: LongLine): Message {
     }
   }
   return malformed(idText(outline.id), `The message is too large (${bytes} bytes). Send less at a time.`);
+}
+
+function anyMessage(text: string): Message {
+  const read = readJson(text);
+  return read.ok && isObject(read.value) && hasPlainArguments(read.value) ? sort(read.value) : dissect(text);
 }
 
 function hasPlainArguments({ params }: JsonObject): boolean {

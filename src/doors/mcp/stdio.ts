@@ -3,7 +3,7 @@ import { localPrincipal } from "../../boundary/principal.ts";
 import type { Serving } from "../../boundary/serving.ts";
 import type { Principal } from "../../boundary/tool.ts";
 import { SetupError } from "../../schema/setup-error.ts";
-import { LineReader, NEWLINE } from "../../wire/line-reader.ts";
+import { BurstReader } from "../../wire/burst-reader.ts";
 import { LineWriter } from "../../wire/line-writer.ts";
 import { onShutdown, within } from "../../wire/shutdown.ts";
 import { Caller } from "./caller.ts";
@@ -12,7 +12,6 @@ import { readLongMessage, readMessage } from "./message.ts";
 import { claimStdout } from "./stdout.ts";
 
 const MAX_CALLS_IN_FLIGHT = 1024;
-const SHARED_FROM_BYTES = 8192;
 const LAST_CALLS_MS = 10_000;
 const CANCELLED_CALLS_MS = 250;
 const LAST_WRITE_MS = 10_000;
@@ -58,12 +57,6 @@ export async function serveStdio(boundary: Boundary, options: StdioOptions = {})
   }
 }
 
-/** Where the first half of a burst of calls ends. It is sent on ahead, so that upstream works while we read the rest. */
-function firstHalf(chunk: Buffer): number {
-  if (chunk.length < SHARED_FROM_BYTES) return chunk.length;
-  return chunk.indexOf(NEWLINE, chunk.length >> 1) + 1 || chunk.length;
-}
-
 /** The client at the other end of stdin and stdout. It is read only as fast as it reads. */
 class StdioClient implements Channel {
   congested = false;
@@ -75,13 +68,12 @@ class StdioClient implements Channel {
   readonly #stdout = claimStdout();
   readonly #writer = new LineWriter((text) => this.#write(text));
   #paused = false;
-  #yielding = false;
   #onIdle: (() => void) | undefined;
 
   constructor(dispatcher: Dispatcher) {
     const { stdin, stdout, stderr } = process;
     this.#dispatcher = dispatcher;
-    const reader = new LineReader({
+    const reader = new BurstReader({
       onLine: (text, utf8) => dispatcher.receive(readMessage(text, utf8), this),
       onLongLine: (line) => dispatcher.receive(readLongMessage(line), this),
     });
@@ -91,9 +83,7 @@ class StdioClient implements Channel {
     const ended = new Promise((resolve) => stdin.on("end", resolve)).then(() => reader.end());
     this.inputEnded = Promise.race([ended, this.gone]);
     stdin.on("data", (chunk) => {
-      const end = firstHalf(chunk);
-      reader.push(end < chunk.length ? chunk.subarray(0, end) : chunk);
-      if (end < chunk.length) this.#putOff(chunk.subarray(end));
+      reader.push(chunk);
       this.#pace();
     });
     stdout.on("drain", () => {
@@ -142,18 +132,8 @@ class StdioClient implements Channel {
     this.#pace();
   }
 
-  #putOff(rest: Buffer): void {
-    this.#yielding = true;
-    this.#pace();
-    process.stdin.unshift(rest);
-    setImmediate(() => {
-      this.#yielding = false;
-      this.#pace();
-    });
-  }
-
   #pace(): void {
-    const pause = this.#yielding || this.congested || this.#dispatcher.callsInFlight >= MAX_CALLS_IN_FLIGHT;
+    const pause = this.congested || this.#dispatcher.callsInFlight >= MAX_CALLS_IN_FLIGHT;
     if (pause === this.#paused) return;
     this.#paused = pause;
     if (pause) process.stdin.pause();
