@@ -14,6 +14,7 @@ function loadedBy(entry) {
 test.each([
   ["toolbound", ["zod"]],
   ["toolbound/providers", []],
+  ["toolbound/mcp", []],
 ])("importing %s loads no database, HTTP or YAML code", (entry, expected) => {
   expect(loadedBy(entry)).toEqual(expected);
 });
@@ -26,4 +27,8 @@ test("a policy's reader loads YAML, and no driver or zod", () => {
 
 test("the probe sees a built-in module too", () => {
   expect(loadedBy("node:https")).toContain("node:https");
+});
+
+test("the actions load no YAML", () => {
+  expect(loadedBy("toolbound/actions")).not.toContain("yaml");
 });
