@@ -43,6 +43,7 @@ async function settle(valid: ValidCall, wanted: unknown): Promise<ValidCall | Re
   const { call, tool, args } = valid;
   const { chat, options, trial } = call;
   const reasons = wanted === false ? [] : [reasonIn(wanted) ?? "The tool needs approval for this call."];
+  const key = callKey(valid);
   let admission: Admission;
   let grounds: Grounds = {};
   try {
@@ -56,16 +57,17 @@ async function settle(valid: ValidCall, wanted: unknown): Promise<ValidCall | Re
       grounds = { cause: "asked" };
     }
     trial?.passed("origin");
-    admission = await admit(valid, reasons);
+    admission = await admit(valid, key, reasons);
     if (admission.verdict === "doubted") {
       reasons.push("The same call was made before, and whether it took effect is unknown.");
       grounds = { cause: "doubt" };
-      admission = await admit(valid, reasons);
+      admission = await admit(valid, key, reasons);
     }
   } catch (error) {
     return notYet(tool.name, "its limits and approvals cannot be checked now.", `The store failed: ${explain(error)}`);
   }
-  if (admission.verdict === "admitted") return { call, tool, args, approval: admission.approval };
+  if (admission.verdict === "admitted")
+    return { call, tool, args, write: tool.effect === "write" ? key : undefined, approval: admission.approval };
   if (admission.verdict !== "limited") trial?.passed("limits");
 
   const ask = trial ? undefined : (chat.core.approver ?? options.ask);
@@ -84,11 +86,11 @@ function consult(rule: Rule, { call, args }: ValidCall): unknown {
   return answer instanceof Promise ? inTime(answer, "a rule") : answer;
 }
 
-function admit(valid: ValidCall, reasons: readonly string[]): Promise<Admission> {
+function admit(valid: ValidCall, key: string, reasons: readonly string[]): Promise<Admission> {
   const { call, tool, args } = valid;
   const { principal, core } = call.chat;
   const charges = tool.limits.map((limit) => chargeOf(limit, tool.name, principal.id, args));
-  const request = { call: callKey(valid), charges, dryRun: call.trial !== undefined };
+  const request = { call: key, charges, dryRun: call.trial !== undefined };
   if (reasons.length === 0) return core.store.admit(request);
   const shown = redacted(args, core.redactor);
   const question = newQuestion({
@@ -135,7 +137,7 @@ function refusalOf(
 const definitions = new WeakMap<Tool, string>();
 
 /** Names one exact call: its principal, its tool as it is defined now, and its arguments. */
-export function callKey({ call, tool, args }: ValidCall): string {
+function callKey({ call, tool, args }: ValidCall): string {
   const { principal, key } = call.chat;
   const { name, description, effect, schema, declared } = tool;
   const definition = definitions.get(tool) ?? fingerprint({ name, description, effect, schema, declared });

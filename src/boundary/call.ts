@@ -45,11 +45,13 @@ export async function carryOut(call: Call): Promise<Outcome> {
 
   const started = performance.now();
   const secrets = verdict.tool.secrets.length === 0 ? NO_SECRETS : await secretsFor(verdict);
+  const finished = verdict.write === undefined ? undefined : noteRunning(chat, verdict.write);
   const result =
     secrets instanceof Failure ? secrets : await execute(verdict, secrets, releasingProgress(verdict), started);
 
   const releasing = release(verdict, result);
   const released = releasing instanceof Promise ? await releasing : releasing;
+  finished?.();
   const failed = released instanceof Refusal;
   log.writeSoon(outcomeEntry(call, failed ? released : undefined, performance.now() - started));
   return failed ? rejected(chat, released) : released;
@@ -113,6 +115,15 @@ function secretsFor({ call: { chat, options }, tool }: ValidCall): Promise<Recor
   return inTime(resolving, "a secret's source").catch(
     (cause) => new Failure("unavailable", "no", "its credentials could not be obtained.", { cause }),
   );
+}
+
+/** Like any doubt, the note only ever decides whether to ask, so a store that misses it does not cost the call. */
+function noteRunning({ core }: Chat, write: string): (() => void) | undefined {
+  try {
+    return core.store.running?.(write);
+  } catch {
+    return undefined;
+  }
 }
 
 export function rejected({ core: { redactor } }: Chat, { rejection }: Refusal): Outcome & { ok: false } {

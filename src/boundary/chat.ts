@@ -76,6 +76,8 @@ export interface ValidCall {
   readonly call: Call;
   readonly tool: Tool;
   readonly args: JsonObject;
+  /** Of an authorized write: what names this exact call in the store. */
+  readonly write?: string | undefined;
   /** The approval that it used up, once it is authorized. */
   readonly approval?: string | undefined;
 }

@@ -1,4 +1,3 @@
-import { callKey } from "./authorize.ts";
 import type { ValidCall } from "./chat.ts";
 import { andThen, type Eventually, orElse } from "./eventually.ts";
 import { Failure, refusalOf } from "./failure.ts";
@@ -43,12 +42,10 @@ function unsaved(cause: unknown, { tool }: ValidCall, value: unknown): Released 
 
 /** Doubt and origins only ever decide whether to ask, so a store that misses them does not cost the result. */
 function remember(valid: ValidCall, value: unknown): Promise<void> | undefined {
-  const { call, tool, args } = valid;
+  const { call, tool, args, write } = valid;
   const { core, marks, place } = call.chat;
-  if (value instanceof Failure) {
-    const doubted = value.ran === "maybe" && tool.effect === "write";
-    return doubted ? core.store.doubt(callKey(valid)).catch(() => {}) : undefined;
-  }
+  if (value instanceof Failure)
+    return write && value.ran === "maybe" ? core.store.doubt(write).catch(() => {}) : undefined;
   const sources = core.toolbox.sourcesIn(tool.name);
   return sources && marks.store.remember(place, originsIn(dataOf(value), sources, args)).catch(() => {});
 }

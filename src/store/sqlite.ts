@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { Database } from "./database.ts";
 import { admit } from "./ledger.ts";
 import { MarkFiles } from "./mark-files.ts";
+import { RunningFiles } from "./running-files.ts";
 import type { Sql } from "./sql.ts";
 import { LEDGER_TABLES, sqliteLedger } from "./sqlite-ledger.ts";
 import { type Admission, type Admit, BOUNDS, type Pending, type Place, type Store } from "./store.ts";
@@ -25,21 +26,27 @@ const SCHEMA = {
 const AT_PLACE = "principal = ? and conversation = ?";
 const WAITING = "granted is null and expires > ?";
 
-/** State in `state.db` and `marks/` inside a folder, shared by every process that names the folder. */
+/** State in `state.db`, `marks/` and `running/` inside a folder, shared by every process that names the folder. */
 export class SqliteStore implements Store {
   readonly shared = true;
   readonly #database: Database;
   readonly #marks: MarkFiles;
+  readonly #running: RunningFiles;
   readonly #now: () => number;
   #sweptAt = 0;
 
   constructor(folder: string, now: () => number = () => Date.now()) {
     this.#database = new Database(resolve(folder, "state.db"), SCHEMA);
     this.#marks = new MarkFiles(resolve(folder));
+    this.#running = new RunningFiles(resolve(folder));
     this.#now = now;
   }
 
-  admit(request: Admit): Promise<Admission> {
+  async admit(request: Admit): Promise<Admission> {
+    for (const { calls, forget } of this.#running.abandoned()) {
+      await Promise.all(calls.map((call) => this.doubt(call)));
+      forget();
+    }
     const judge = (sql: Sql, now = this.#now()): Admission => admit(sqliteLedger(sql, now), request);
     if (request.charges.length === 0 && !request.question) return this.#database.read(judge);
     if (request.dryRun) return this.#database.read((sql) => sql.transaction("deferred", judge));
@@ -67,6 +74,10 @@ export class SqliteStore implements Store {
 
   async doubt(call: string): Promise<void> {
     await this.#write((sql, now) => sql.run("insert or replace into doubts values (?, ?)", call, now + BOUNDS.doubtMs));
+  }
+
+  running(call: string): () => void {
+    return this.#running.add(call);
   }
 
   async mark(place: Place, source: string): Promise<void> {
@@ -115,6 +126,7 @@ export class SqliteStore implements Store {
   }
 
   close(): Promise<void> {
+    this.#running.close();
     return this.#database.close();
   }
 

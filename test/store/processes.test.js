@@ -85,3 +85,18 @@ test("kill -9 at random moments overspends nothing, and whatever ran is in the l
   // Each kill can waste at most the one call that had been counted.
   expect(ran(state).length).toBeGreaterThanOrEqual(300 - delays.length);
 }, 60_000);
+
+test("the repeat of a write whose process was killed asks first, and only then", async () => {
+  const state = scratch();
+  const [doomed, other] = await racers(state, 2);
+  expect(await doomed.call("hangs", [0])).toEqual(["ok"]);
+  expect(await doomed.call("hangs", [1])).toBe("running");
+  expect(await other.call("hangs", [1])).toBe("running");
+  await doomed.kill();
+  const [next] = await racers(state, 1);
+  expect(await next.call("hangs", [0, 1])).toEqual(["ok", "approval_required"]);
+  const [{ id, reason }] = await open([], { state }).boundary.approvals.list();
+  expect(reason).toContain("whether it took effect is unknown");
+  await open([], { state }).boundary.approvals.approve(id);
+  expect(await next.call("hangs", [1])).toBe("running");
+});
