@@ -14,7 +14,7 @@ import { follow } from "./follow.ts";
 import { lockFileOf } from "./lock-file.ts";
 import { offersOf } from "./offers/offers.ts";
 import { unreadSecrets, withStandIns } from "./offline.ts";
-import { type Pinned, type Pins, pinsOf, scrubber } from "./pins.ts";
+import { type Pinned, type Pins, pinsInMemory, scrubber } from "./pins.ts";
 import { principalFields } from "./principal-fields.ts";
 import { type PolicyFile, readPolicy, storageOf } from "./read.ts";
 import { PolicyResources } from "./resources.ts";
@@ -48,15 +48,15 @@ export interface LoadOptions {
 
 /**
  * Reads a policy, starts its servers and gives the options for `createBoundary`. A mistake rejects with its file and
- * line. Closing the boundary ends the servers. As under `serve`, an upstream tool is pinned in `toolbound.lock` at its
- * first use, and withheld while it differs from its pin.
+ * line. Closing the boundary ends the servers. An upstream tool is withheld while it differs from its pin in
+ * `toolbound.lock`, or with no pin, from what it was at its first use. The lock is never written.
  *
  * @example
  * const options = await loadPolicy("toolbound.yaml");
  * const chat = createBoundary(options).conversation({ principal: options.principal });
  */
 export function loadPolicy(file: string): Promise<PolicyOptions> {
-  return openPolicy(file, { pins: pinsOf(file) });
+  return openPolicy(file, { pins: pinsInMemory(file) });
 }
 
 /** `loadPolicy`, with the choices that commands need. */

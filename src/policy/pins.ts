@@ -59,6 +59,21 @@ export function pinsOf(config: string): Pins {
   };
 }
 
+/** The same, but new pins last only as long as this process. A library writes no file beside its user's code. */
+export function pinsInMemory(config: string): Pins {
+  const kept = pinsOf(config);
+  let added: Pinned = new Map();
+  const read = (): Pinned => new Map([...added, ...kept.read()]);
+  return {
+    ...kept,
+    read,
+    add(definitions) {
+      added = new Map([...definitions, ...added]);
+      return read();
+    },
+  };
+}
+
 /** The pins as they stand, for `openPolicy` to build tools from with no server. */
 export const pinnedIn = (config: string): Pinned => pinsOf(config).read();
 

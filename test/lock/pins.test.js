@@ -21,7 +21,7 @@ tools:
 `;
 const beside = (config, name) => join(config, "..", name);
 
-async function gateway(config, pins) {
+async function gateway(config, pins = pinsOf(config)) {
   const options = await (pins ? openPolicy(config, { pins }) : loadPolicy(config));
   const records = [];
   const boundary = createBoundary({ ...options, state: "memory", audit: (record) => void records.push(record) });
@@ -75,7 +75,10 @@ test("a running gateway serves the tool again once a person has run lock, and no
   expect([names(), await ask()]).toEqual([["steady", "extra"], "ok"]);
 });
 
-test("a change while running withholds the tool, and so does a lock that is damaged meanwhile", async () => {
+test.each([
+  ["serve", undefined],
+  ["loadPolicy", false],
+])("under %s, a change while running withholds the tool, and so does a lock damaged meanwhile", async (_, pins) => {
   const read = { from: "up", effect: "read" };
   const config = writePolicy(
     JSON.stringify({
@@ -84,7 +87,7 @@ test("a change while running withholds the tool, and so does a lock that is dama
       tools: { change: read, extra: read },
     }),
   );
-  const { chat, ask, names } = await gateway(config);
+  const { chat, ask, names } = await gateway(config, pins);
   expect(await ask()).toBe("ok");
   await chat.call("change", { text: JSON.stringify({ ...extra, description: "New." }) });
   await vi.waitUntil(() => names().length === 1, 10_000);
@@ -92,6 +95,15 @@ test("a change while running withholds the tool, and so does a lock that is dama
   writeFileSync(beside(config, "toolbound.lock"), "<<<<<<< HEAD");
   await vi.waitUntil(() => names().length === 0, 10_000);
   expect(verdict(await chat.call("change"))).toBe("unavailable");
+});
+
+test("loadPolicy obeys a lock, and writes none", async () => {
+  const config = await pinned();
+  writeFileSync(beside(config, "tools.json"), listing({ ...extra, description: "New." }));
+  expect(await (await gateway(config, false)).ask()).toBe("tool_changed");
+  rmSync(beside(config, "toolbound.lock"));
+  expect(await (await gateway(config, false)).ask()).toBe("ok");
+  expect(existsSync(beside(config, "toolbound.lock"))).toBe(false);
 });
 
 test("an edited policy is served with no new lock, and its own mistake still stops start-up", async () => {
