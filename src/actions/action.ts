@@ -6,7 +6,7 @@ import type { RunContext } from "../boundary/tool.ts";
 import { isObject, type JsonObject } from "../schema/json.ts";
 import { normalize } from "../schema/normalize.ts";
 import { SetupError } from "../schema/setup-error.ts";
-import { Templates, type Values, valueFor } from "./template.ts";
+import { lackOf, Templates, type Values } from "./template.ts";
 
 /** A tool's `run`. It may also be called from inside one, to work on its result. */
 export type Run<Result> = (
@@ -30,10 +30,8 @@ export function runOf<Result>(
   return async (args, { principal, secrets, signal }) => {
     // Both have been through the boundary, whatever type a schema library gives them.
     const values = { args: args as JsonObject, principal, secrets: secrets as Values["secrets"] };
-    const lacking = needed.find((placeholder) => (valueFor(placeholder, values) ?? "") === "");
-    if (lacking?.source === "principal")
-      throw refused(`it needs the principal's ${lacking.name}, and this one has none.`);
-    if (lacking) throw refused(`it needs the secret ${lacking.name}, which is not among the tool's secrets.`);
+    const lack = lackOf(needed, values);
+    if (lack) throw refused(lack);
     if (signal.aborted) throw new Failure("timeout", "no", CANCELLED);
     return perform(values, signal);
   };

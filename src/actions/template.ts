@@ -59,6 +59,13 @@ export function secretsIn(placeholders: readonly Placeholder[]): string[] {
   return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))];
 }
 
+/** Why a call cannot run, if one of these placeholders for its principal or its secrets has no value. */
+export function lackOf(needed: readonly Placeholder[], values: Values): string | undefined {
+  const lacking = needed.find((placeholder) => (valueFor(placeholder, values) ?? "") === "");
+  if (lacking?.source === "principal") return `it needs the principal's ${lacking.name}, and this one has none.`;
+  return lacking && `it needs the secret ${lacking.name}, which is not among the tool's secrets.`;
+}
+
 export function valueFor({ source, name }: Placeholder, values: Values): Json | undefined {
   // A principal is copied as plain data when its conversation starts.
   return source === "principal"

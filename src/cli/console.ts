@@ -2,6 +2,7 @@ import { folderOptions } from "../audit/open.ts";
 import { auditOf } from "../boundary/boundary.ts";
 import { openConsole } from "../console/server.ts";
 import { SetupError } from "../schema/setup-error.ts";
+import { untilSignal } from "../wire/shutdown.ts";
 import { loadStorage, withBoundary } from "./config.ts";
 import { printText } from "./print.ts";
 
@@ -17,9 +18,7 @@ export async function run({ config, port = "0" }: { config: string; port?: strin
       log: folderOptions(auditOf(storage)),
       tools: async () => (await import("./console-tools.ts")).describeTools(config),
     });
-    const signalled = new Promise((resolve) => {
-      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, resolve);
-    });
+    const signalled = untilSignal();
     printText(url);
     console.error("Open that address in a browser. Whoever has it can approve calls. Ctrl-C stops the console.");
     await signalled;

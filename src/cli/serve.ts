@@ -1,8 +1,9 @@
 import type { Boundary } from "../boundary/boundary.ts";
 import type { HttpOptions } from "../doors/http/serve.ts";
 import { serveStdio } from "../doors/mcp/stdio.ts";
-import { pinsOf } from "../lock/pins.ts";
+import { pinsOf } from "../policy/pins.ts";
 import { SetupError } from "../schema/setup-error.ts";
+import { untilSignal } from "../wire/shutdown.ts";
 import { loadOptions, withBoundary } from "./config.ts";
 import { forTerminal } from "./print.ts";
 
@@ -29,9 +30,7 @@ function addressIn(text: string): HttpOptions {
 async function serveUntilSignal(boundary: Boundary, address: HttpOptions): Promise<void> {
   const { serveHttp } = await import("../doors/http/serve.ts");
   const { url, tokenFile, close } = await serveHttp(boundary, address);
-  const signalled = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
-  });
+  const signalled = untilSignal();
   const token = tokenFile ? `\nIts bearer token is in ${tokenFile}` : "";
   console.error(forTerminal(`Serving MCP at ${url}${token}`));
   await signalled;

@@ -161,10 +161,10 @@ function syntaxHint(text: string, offset: number, code: string): string {
     : " Check the indentation, and quote text that holds a colon or a bracket.";
 }
 
-/** Reads a file that a person saved, with or without a byte-order mark. */
-export function readText(file: string): string {
+/** Reads a file that a person saved. Its byte-order mark is dropped, unless the file is to be written back. */
+export function readText(file: string, keepMark = false): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepMark }).decode(readFileSync(file));
   } catch (error) {
     const why = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8." : messageOf(error);
     throw new SetupError(`${file} cannot be read: ${why}`);

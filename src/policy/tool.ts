@@ -1,4 +1,4 @@
-import { type Templates, valueFor } from "../actions/template.ts";
+import { lackOf, secretsIn, type Templates } from "../actions/template.ts";
 import { makeTool, type ToolParts } from "../boundary/make.ts";
 import type { Rule, Tool } from "../boundary/tool.ts";
 import { ITEMS, parseField, VALUES } from "../schema/field-path.ts";
@@ -42,7 +42,7 @@ export function assemble({ name, rules, declared, at }: Entry, { templates, upst
         check: refined(action.check, rules.refine ?? [], args),
         authorize: authorizer(rules.authorize, templates),
         needsApproval: approvalRule(rules.needsApproval, args),
-        secrets: [...new Set(used.flatMap(({ source, name }) => (source === "secrets" ? [name] : [])))],
+        secrets: secretsIn(used),
         declared: upstream ? { ...declared, upstream } : declared,
       },
       rules,
@@ -74,13 +74,8 @@ function authorizer(source: string | undefined, { args, used }: Templates): Rule
   const rule = source === undefined ? undefined : compileRule(source, args, ["authorize"]);
   const needed = used.filter((placeholder) => placeholder.source === "principal");
   if (!rule && needed.length === 0) return undefined;
-  return (values, { principal }) => {
-    const lacking = needed.find(
-      (placeholder) => (valueFor(placeholder, { args: values, principal, secrets: {} }) ?? "") === "",
-    );
-    if (lacking) return `it needs the principal's ${lacking.name}, and this one has none.`;
-    return !rule || rule(values, principal) === true;
-  };
+  return (values, { principal }) =>
+    lackOf(needed, { args: values, principal, secrets: {} }) ?? (!rule || rule(values, principal) === true);
 }
 
 function approvalRule(setting: boolean | string | undefined, args: Outline): Rule | undefined {

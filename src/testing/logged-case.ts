@@ -44,7 +44,7 @@ function caseOf(record: DecisionRecord): Case {
   };
 }
 
-/** Tries a logged case. A decision's record does not say whether its conversation was marked, but the verdict shows it. */
+/** Tries a logged case. Only a refusal's record names a mark, so the verdict has to show whether there was one. */
 export async function settle(options: BoundaryOptions, logged: Case): Promise<CaseReport> {
   const boundary = rehearsal(options);
   try {

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { type JsonObject, LIMITS } from "../schema/json.ts";
-import { Outline } from "./outline.ts";
+import { Skim } from "./skim.ts";
 
 export const NEWLINE = 0x0a;
 
@@ -28,7 +28,7 @@ export class LineReader {
   readonly #limit: number;
   #parts: Buffer[] = [];
   #bytes = 0;
-  #outline: Outline | undefined;
+  #skim: Skim | undefined;
 
   constructor(events: LineEvents, limit = MAX_LINE_BYTES) {
     this.#events = events;
@@ -55,12 +55,12 @@ export class LineReader {
   }
 
   #endLine(): void {
-    const [head, bytes, outline] = [this.#parts, this.#bytes, this.#outline];
+    const [head, bytes, skim] = [this.#parts, this.#bytes, this.#skim];
     this.#parts = [];
     this.#bytes = 0;
-    this.#outline = undefined;
-    if (outline) {
-      this.#events.onLongLine({ bytes, outline: outline.finish(), head });
+    this.#skim = undefined;
+    if (skim) {
+      this.#events.onLongLine({ bytes, outline: skim.finish(), head });
     } else {
       const line = Buffer.concat(head, bytes);
       this.#emit(line.toString(), isUtf8(line));
@@ -83,14 +83,14 @@ export class LineReader {
 
   #hold(part: Buffer): void {
     this.#bytes += part.length;
-    if (this.#outline) {
-      this.#outline.push(part);
+    if (this.#skim) {
+      this.#skim.push(part);
       return;
     }
     this.#parts.push(part);
     if (this.#bytes <= this.#limit) return;
-    this.#outline = new Outline();
-    for (const held of this.#parts) this.#outline.push(held);
+    this.#skim = new Skim();
+    for (const held of this.#parts) this.#skim.push(held);
   }
 
   #emit(text: string, utf8: boolean): void {

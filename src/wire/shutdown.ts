@@ -19,6 +19,13 @@ export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   });
 }
 
+/** Resolves at a signal to end, which is then the caller's to act on. */
+export function untilSignal(): Promise<unknown> {
+  return new Promise((resolve) => {
+    for (const signal of SIGNALS) process.on(signal, resolve);
+  });
+}
+
 /**
  * Runs `duty` when a signal asks the process to end. The signal then takes its usual course, unless the host has
  * a handler of its own. Returns a function that withdraws the duty.

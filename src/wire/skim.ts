@@ -12,7 +12,7 @@ const INNER = 4096;
  * Reads a message of any size in constant memory, keeping its small members and putting `null` for the large ones.
  * That is enough to say which call an over-long line belongs to, wherever in the line its id stands.
  */
-export class Outline {
+export class Skim {
   readonly #kept = Buffer.alloc(WHOLE);
   #size = 0;
   #depth = 0;

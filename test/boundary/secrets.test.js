@@ -141,12 +141,15 @@ test.each([[20270102], [20270102n], [new ExactNumber("20270102")]])(
   },
 );
 
-test("a secret that is sent with escapes is not logged", async () => {
-  const { chat, records } = open(tool({ secrets: ["s"] }), { secrets: { s: () => "s3cret" } });
-  expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
-  await chat.call("t", String.raw`{"n":"s\u0033cret"}`);
-  expect(records.at(-1).arguments).toEqual({ n: "[redacted]" });
-});
+test.each([String.raw`s\u0033/c/ret`, String.raw`s3\/c/ret`])(
+  "a secret that is sent as %s is not logged",
+  async (sent) => {
+    const { chat, records } = open(tool({ secrets: ["s"] }), { secrets: { s: () => "s3/c/ret" } });
+    expect(verdict(await chat.call("t", { n: 1 }))).toBe("ok");
+    await chat.call("t", `{"n":"${sent}"}`);
+    expect(records.at(-1).arguments).toEqual({ n: "[redacted]" });
+  },
+);
 
 test("a source that gives no text runs nothing", async () => {
   const s = vi.fn().mockReturnValueOnce("s3cret").mockReturnValue(["s3cret"]);

@@ -4,11 +4,12 @@ import { parseEnv } from "node:util";
 import { optionBefore } from "../../policy/draft/credentials.ts";
 import type { DraftServer } from "../../policy/draft/draft.ts";
 import { literal } from "../../policy/draft/yaml.ts";
+import { readText } from "../../policy/source.ts";
 import { own } from "../../schema/json.ts";
 import { SetupError } from "../../schema/setup-error.ts";
 import { freeName } from "../../schema/words.ts";
 import { type Entry, readEntry } from "./clients/entry.ts";
-import { type ClientFile, objectAt, readSaved } from "./clients/file.ts";
+import { type ClientFile, objectAt } from "./clients/file.ts";
 import { fillingOf } from "./clients/placeholders.ts";
 import type { Scope } from "./clients/scope.ts";
 import { readCommand } from "./command.ts";
@@ -90,7 +91,7 @@ function givenTo({ name, forwarded, envFile }: Entry, scope: Scope, values: Valu
   if (unset)
     throw new SetupError(`it is given ${unset.variable}, which is not set here. Set it, or take it off its list`);
   const path = envFile && values.expand(values.write(name, "envFile", envFile));
-  const saved = path ? parseEnv(readSaved(located(path, scope.project)).replace(/^\ufeff/, "")) : {};
+  const saved = path ? parseEnv(readText(located(path, scope.project))) : {};
   return Object.fromEntries([
     ...Object.entries(saved)
       .filter(([key]) => /^[A-Za-z_]\w*$/.test(key))

@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
+import { readText } from "../../../policy/source.ts";
 import { isObject, type JsonObject, own } from "../../../schema/json.ts";
-import { messageOf, SetupError } from "../../../schema/setup-error.ts";
+import { SetupError } from "../../../schema/setup-error.ts";
 import { wordsOf } from "../../../schema/words.ts";
 
 export type Syntax = "json" | "toml";
@@ -24,20 +24,11 @@ export interface ClientFile {
  *     readClientFile(".vscode/mcp.json").data.servers;
  */
 export function readClientFile(path: string): ClientFile {
-  const saved = readSaved(path);
+  const saved = readText(path, true);
   const mark = saved.startsWith("\ufeff") ? "\ufeff" : "";
   const text = saved.slice(mark.length);
   const syntax = /\.toml(?:\.bak[.\d]*)?$/i.test(path) ? "toml" : "json";
   return { path, syntax, mark, text, data: parseClient(path, syntax, text) };
-}
-
-export function readSaved(path: string): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-  } catch (error) {
-    const cause = error instanceof TypeError ? "it is not UTF-8. Save it as UTF-8." : messageOf(error);
-    throw new SetupError(`Cannot read ${path}: ${cause}`);
-  }
 }
 
 export function parseClient(path: string, syntax: Syntax, text: string): JsonObject {

@@ -1,1 +1,0 @@
-export { pinsOf } from "../policy/pins.ts";
