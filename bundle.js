@@ -10,7 +10,7 @@ const ENTRIES = [...Object.values(bin), ...Object.values(exports), "dist/actions
 
 /** Each file takes these modules, and all that they import which no file before it has. */
 const CHUNKS = Object.entries({
-  start: /schema.(package|setup-error|visible)\.js$/,
+  start: /(cli.print|schema.package|schema.setup-error)\.js$/,
   boundary: /boundary.(boundary|make|input|rules)\.js$/,
   mcp: /doors.mcp.stdio\.js$/,
   actions: /actions.(template|options|headers|child)\.js$/,

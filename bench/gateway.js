@@ -7,7 +7,7 @@ import { launch } from "./gateway/client.js";
 import { NAME } from "./gateway/order.js";
 import { interleave } from "./measure.js";
 
-const ROUNDS = 5;
+const ROUNDS = 9;
 const IN_FLIGHT = 64;
 const CALLS = { warmUp: 10_000, together: 40_000, alone: 2000 };
 

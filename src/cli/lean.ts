@@ -7,12 +7,15 @@ const FLAGS = [
   "--no-parallel-scavenge",
   // One burst of calls in flight would make V8 take all later ones for long-lived data.
   "--no-allocation-site-pretenuring",
-  // Old garbage is collected after a megabyte or two, where it would pile up to twenty.
-  "--heap-growing-percent=10",
-  "--incremental-marking-hard-trigger=20",
+  // Old garbage is collected after a megabyte or so, where it would pile up to twenty.
+  "--incremental-marking-hard-trigger=10",
+  // The compiler keeps the memory of its largest job.
+  "--max-inlined-bytecode-size-cumulative=500",
+  // Node 20 has no middle tier, and would leave its streams unoptimized for 50,000 calls. Later ones lack the flag.
+  ...(process.versions.node.startsWith("20.") ? ["--interrupt-budget=12000"] : []),
 ];
 
-/** For a gateway on stdio: one runs beside every client, and keeps almost nothing from one call to the next. */
+/** For a gateway on stdio, before it loads: one runs beside every client, and keeps almost nothing between calls. */
 export function keepHeapSmall(): void {
   for (const flag of FLAGS) setFlagsFromString(flag);
 }

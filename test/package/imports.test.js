@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { MAIN } from "../command.js";
 
 const NETWORK_OR_DATABASE = /^node:(https?|http2|tls|sqlite|internal\/deps\/undici\/undici)$/;
 
@@ -31,4 +33,11 @@ test("the probe sees a built-in module too", () => {
 
 test("the actions load no YAML", () => {
   expect(loadedBy("toolbound/actions")).not.toContain("yaml");
+});
+
+test("the command line starts without the boundary, since serve has to size its heap first", () => {
+  const chunks = (file) => readFileSync(file, "utf8").match(/(?<=^import .*")\.[^"]*/gm) ?? [];
+  const reached = (file) => chunks(file).flatMap((path) => [basename(path), ...reached(join(dirname(file), path))]);
+  expect(reached(join(dirname(MAIN), "../mcp.js"))).toContain("boundary.js");
+  expect(reached(MAIN)).not.toContain("boundary.js");
 });
