@@ -1,7 +1,12 @@
+import type { OAuthSource } from "../boundary/oauth.ts";
 import type { Policy } from "./shape.ts";
 
 const secretsNamedIn = (rules: unknown): string[] =>
   Array.from(JSON.stringify(rules ?? {}).matchAll(/\{\{\s*secrets\.([^\s{}]+)/g), ([, name = ""]) => name);
+
+/** Microsoft Entra names the API in the scope, as `API/.default`, and refuses a request that has a `resource` too. */
+const namesApi = ({ resource, audience, scopes = [] }: OAuthSource): boolean =>
+  Boolean(resource || audience) || scopes.some((scope) => scope.endsWith("/.default"));
 
 /**
  * The policy's secrets. MCP has a client name the server for which it asks a token, so an `oauth` secret that serves
@@ -9,7 +14,7 @@ const secretsNamedIn = (rules: unknown): string[] =>
  */
 export function withResources({ secrets = {}, servers = {}, tools }: Policy): NonNullable<Policy["secrets"]> {
   const entries = Object.entries(secrets).map(([name, source]) => {
-    if (!("oauth" in source) || source.oauth.resource || source.oauth.audience) return [name, source];
+    if (!("oauth" in source) || namesApi(source.oauth)) return [name, source];
     const [user, another] = Object.values(servers).filter((server) => secretsNamedIn(server).includes(name));
     if (!user?.url || another || secretsNamedIn(tools).includes(name)) return [name, source];
     // A query may hold a credential.

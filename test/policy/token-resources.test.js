@@ -9,6 +9,8 @@ test.each([
   ["one server", {}, { servers: { one }, tools: using("upload") }, "https://mcp.invalid/mcp"],
   ["one server, with a resource of its own", { resource: "api://up" }, { servers: { one } }, "api://up"],
   ["one server, with an audience", { audience: "up" }, { servers: { one } }, undefined],
+  ["one server, with a scope that names the API", { scopes: ["api://up/.default"] }, { servers: { one } }, undefined],
+  ["one server, with another scope", { scopes: ["files:read"] }, { servers: { one } }, "https://mcp.invalid/mcp"],
   ["two servers", {}, { servers: { one, two: { url: "https://two.invalid", headers } } }, undefined],
   ["a server and a tool", {}, { servers: { one }, tools: using("up") }, undefined],
   ["a tool", {}, { tools: using("up") }, undefined],
