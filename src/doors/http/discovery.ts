@@ -1,3 +1,4 @@
+import { explain } from "../../boundary/failure.ts";
 import { secureUrl } from "../../boundary/oauth.ts";
 import { isObject } from "../../schema/json.ts";
 import { cut } from "../../schema/visible.ts";
@@ -7,7 +8,12 @@ export async function keysUrlOf(issuer: string, timeoutMs: number): Promise<URL>
   const misses: string[] = [];
   for (const url of placesOf(new URL(issuer))) {
     const options = { headers: { accept: "application/json" }, signal: AbortSignal.timeout(timeoutMs) };
-    const response = await fetch(url, { ...options, redirect: "manual" });
+    // A proxy may drop the connection for a path that it does not serve, and still serve the next.
+    const response = await fetch(url, { ...options, redirect: "manual" }).catch(explain);
+    if (typeof response === "string") {
+      misses.push(`${url} gave no answer: ${response}`);
+      continue;
+    }
     const metadata: unknown = await response.json().catch(() => undefined);
     if (response.status !== 200 || !isObject(metadata)) misses.push(`${url} gave HTTP ${response.status}, no metadata`);
     else if (metadata.issuer !== issuer) misses.push(`${url} is for the issuer ${cut(String(metadata.issuer), 200)}`);
