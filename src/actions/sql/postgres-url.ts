@@ -4,7 +4,7 @@ import { SetupError } from "../../schema/setup-error.ts";
 
 const FILES = ["sslcert", "sslkey", "sslrootcert"];
 /** The driver takes any other value for TLS options, and throws where nothing can catch it. */
-const SSL_VALUES = ["true", "1", "0", "no-verify"];
+const SSL_VALUES = ["true", "1", "0", "no-verify", ""];
 
 /** What the driver needs of a URL. */
 export interface PostgresAddress {
@@ -16,14 +16,18 @@ export interface PostgresAddress {
 export function postgresAddress(url: string, base = "."): PostgresAddress {
   const mistake = (message: string): SetupError => new SetupError(message, ["url"]);
   if (!/^postgres(ql)?:\/\//.test(url)) throw mistake("url must begin with postgres://. For SQLite, use file.");
-  const [, server = "", query] = /^([^?]*)(?:\?(.*))?$/s.exec(url) ?? [];
+  // A variable that was filled from a file often ends in a line break.
+  const [, server = "", query] = /^([^?]*)(?:\?(.*))?$/s.exec(url.trimEnd()) ?? [];
   // A URL with no host names a socket, or leaves it to PGHOST.
   if (url.includes("#") || !URL.canParse(server.replace("@/", "@localhost/"))) {
     throw mistake(
       "url cannot be read. Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with one host, and percent-encode any of / ? # in the password.",
     );
   }
-  const parameters = [...new URLSearchParams(query)].map(([name, value]): [string, string] => {
+  const written = new URLSearchParams(query);
+  // For the driver, sslmode overrules ssl.
+  if (written.get("sslmode")) written.delete("ssl");
+  const parameters = [...written].map(([name, value]): [string, string] => {
     if (name === "ssl" && value === "false") return [name, "0"];
     if (name === "ssl" && !SSL_VALUES.includes(value))
       throw mistake("ssl in the url is true or false. For TLS, write sslmode=verify-full.");

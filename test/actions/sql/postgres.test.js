@@ -35,7 +35,11 @@ test.each([
   ["postgres://ann@/shop?host=/run/db", { user: "ann", host: "/run/db", database: "shop" }],
   ["postgresql://db.invalid/shop?ssl=false", { ssl: false, enableChannelBinding: false }],
   ["postgres://db.invalid/shop?ssl=true&channel_binding=require", { ssl: true, enableChannelBinding: true }],
-])("the driver reads %s as it is meant", (url, meant) => {
+  ["postgres://db.invalid/shop?sslmode=disable\n", { ssl: false }],
+  ["postgres://db.invalid/shop?ssl=true\r\n", { ssl: true }],
+  ["postgres://db.invalid/shop?ssl=off&sslmode=disable", { ssl: false }],
+  ["postgres://db.invalid/shop?ssl=", { database: "shop" }],
+])("the driver reads %j as it is meant", (url, meant) => {
   expect(clientFor(url)).toMatchObject(meant);
 });
 
