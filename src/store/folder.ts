@@ -12,9 +12,13 @@ export function folderOf(state: string): string | undefined {
 
 /** Makes the state folder: private to its owner, and ignored by git. One of another name may hold other things. */
 export function makeFolder(folder: string): void {
-  const ours = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined || basename(folder) === OWN_FOLDER;
-  const ignore = join(folder, ".gitignore");
-  if (ours && !existsSync(ignore)) writeFileSync(ignore, "*\n");
+  const made = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined;
+  if (!made && basename(folder) !== OWN_FOLDER) return;
+  try {
+    writeFileSync(join(folder, ".gitignore"), "*\n", { flag: "wx" });
+  } catch {
+    // It is there already, or the folder is read-only, as when a container mounts only the log inside it.
+  }
 }
 
 /** A random secret kept in the state folder. Processes that race to make it all get the same one. */

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createBoundary } from "../../src/index.ts";
@@ -82,4 +82,11 @@ test.each([
   const file = writePolicy(`version: 1\ntools: {}\n${top}`, more);
   await createBoundary(await loadPolicy(file)).close();
   expect(readFileSync(join(file, "../.toolbound/.gitignore"), "utf8")).toBe("*\n");
+});
+
+test("a .toolbound that takes no .gitignore does not stop start-up", async () => {
+  const file = writePolicy("version: 1\ntools: {}\nstate: memory\n", { ".toolbound/audit/old.jsonl": "" });
+  // Unlike a read-only mode, a link to nowhere stops root too.
+  symlinkSync("nowhere/ignore", join(file, "../.toolbound/.gitignore"));
+  await expect(createBoundary(await loadPolicy(file)).close()).resolves.toBeUndefined();
 });
