@@ -1,9 +1,18 @@
-import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { makeFolder } from "./folder.ts";
 
-/** With its start, since a container's next process gets the same id. */
-const THIS_PROCESS = `${process.pid}-${Math.round(performance.timeOrigin)}`;
+/** With its start, by the clock and as the system tells it to others, since ids are used again. */
+const THIS_PROCESS = `${process.pid}-${Math.round(performance.timeOrigin)}-${startOf(process.pid) ?? ""}`;
 let writes = 0;
 
 /** An empty file for each write that is running, in a folder for each process. One that is killed leaves them behind. */
@@ -55,12 +64,28 @@ function namesIn(folder: string): string[] {
 }
 
 function hasEnded(name: string): boolean {
-  const pid = Number(/^(\d+)-\d+$/.exec(name)?.[1]);
+  const [, id, started] = /^(\d+)-\d+-(\d*)$/.exec(name) ?? [];
+  const pid = Number(id);
   if (!pid || name === THIS_PROCESS) return false;
+  if (pid === process.pid) return true;
+  // When a container starts again, the old id is often that of a new process or thread.
+  const start = started ? startOf(pid) : undefined;
+  if (start !== undefined) return start !== started;
   try {
-    return pid === process.pid || !process.kill(pid, 0);
+    return !process.kill(pid, 0);
   } catch (error) {
     return !(error instanceof Error && "code" in error && error.code === "EPERM");
+  }
+}
+
+/** On Linux, when the holder of an id started. One that is dead, and only waits for its parent, has no start. */
+function startOf(pid: number): string | undefined {
+  try {
+    const status = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const fields = status.slice(status.lastIndexOf(")") + 2).split(" ");
+    return fields[0] === "Z" ? "" : fields[19];
+  } catch {
+    return undefined;
   }
 }
 
