@@ -2,11 +2,14 @@ import type { Ledger } from "./ledger.ts";
 import type { Sql } from "./sql.ts";
 import { BOUNDS } from "./store.ts";
 
-/** `upto` is the running total of a key, so a window's sum is a difference of two rows, however many lie between. */
+/**
+ * `upto` is the running total of a key, so a window's sum is a difference of two rows, however many lie between.
+ * Spends have no second index: each would be two more pages to write for every call.
+ */
 export const LEDGER_TABLES = `
-  create table state.spends (key text not null, upto integer not null, amount integer not null, expires integer not null);
-  create index state.spends_by_key on spends (key, upto);
-  create index state.spends_by_expiry on spends (expires);
+  create table state.spends (
+    key text not null, upto integer not null, amount integer not null, expires integer not null, primary key (key, upto)
+  ) without rowid;
   create table state.approvals (
     call text not null unique, id text not null unique, principal text not null,
     granted integer, created integer not null, expires integer not null, body text not null
@@ -14,15 +17,18 @@ export const LEDGER_TABLES = `
   create index state.approvals_by_principal on approvals (principal, granted, expires);
   create table state.doubts (call text primary key, expires integer not null) without rowid`;
 
+const FIRST_LIVE = "from spends where key = ?1 and expires > ?2 order by upto limit 1";
+
+/** Not left to the sweep: a window's start is found by stepping over whatever has expired. */
+export function dropExpired(sql: Sql, key: string, now: number): void {
+  sql.run(`delete from spends where key = ?1 and upto < coalesce((select upto ${FIRST_LIVE}), 1e18)`, key, now);
+}
+
 /** The ledger as the open transaction of `sql` sees it. */
 export function sqliteLedger(sql: Sql, now: number): Ledger {
   /** The running total before the oldest spend that still counts. */
   const startOf = (key: string): number | undefined =>
-    sql.row<[number]>(
-      "select upto - amount from spends where key = ? and expires > ? order by upto limit 1",
-      key,
-      now,
-    )?.[0];
+    sql.row<[number]>(`select upto - amount ${FIRST_LIVE}`, key, now)?.[0];
   const newest = (key: string): [upto: number, expires: number] =>
     sql.row<[number, number]>("select upto, expires from spends where key = ? order by upto desc limit 1", key) ?? [
       0, 0,

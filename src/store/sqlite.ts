@@ -4,7 +4,7 @@ import { admit } from "./ledger.ts";
 import { MarkFiles } from "./mark-files.ts";
 import { RunningFiles } from "./running-files.ts";
 import type { Sql } from "./sql.ts";
-import { LEDGER_TABLES, sqliteLedger } from "./sqlite-ledger.ts";
+import { dropExpired, LEDGER_TABLES, sqliteLedger } from "./sqlite-ledger.ts";
 import { type Admission, type Admit, BOUNDS, type Pending, type Place, type Store } from "./store.ts";
 
 const SWEEP_MS = 60_000;
@@ -51,8 +51,7 @@ export class SqliteStore implements Store {
     if (request.charges.length === 0 && !request.question) return this.#database.read(judge);
     if (request.dryRun) return this.#database.read((sql) => sql.transaction("deferred", judge));
     return this.#write((sql, now) => {
-      // Not left to the sweep: a window's start is found by stepping over whatever has expired.
-      sql.run("delete from spends where expires <= ?", now);
+      for (const { key } of request.charges) dropExpired(sql, key, now);
       return judge(sql, now);
     });
   }
