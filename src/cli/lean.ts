@@ -11,8 +11,8 @@ const FLAGS = [
   "--incremental-marking-hard-trigger=10",
   // The compiler keeps the memory of its largest job.
   "--max-inlined-bytecode-size-cumulative=500",
-  // Node 20 has no middle tier, and would leave its streams unoptimized for 50,000 calls. Later ones lack the flag.
-  ...(process.versions.node.startsWith("20.") ? ["--interrupt-budget=12000"] : []),
+  // Code that runs once for each batch would stay unoptimized for 50,000 calls. The flag was renamed after Node 20.
+  process.versions.node.startsWith("20.") ? "--interrupt-budget=12000" : "--invocation-count-for-turbofan=300",
 ];
 
 /** For a gateway on stdio, before it loads: one runs beside every client, and keeps almost nothing between calls. */
