@@ -3,15 +3,14 @@ import { pastStops, stopsOf } from "../boundary/input.ts";
 import { Toolbox } from "../boundary/toolbox.ts";
 import type { Remark, ToolsView, ToolView } from "../console/api.ts";
 import { advertise } from "../doors/advertise.ts";
-
 import { type Finding, review, subjectsOf } from "../lint/lint.ts";
-
 import { type Change, changesByTool } from "../lock/lock.ts";
 import { snapshotOf } from "../lock/snapshot.ts";
 import type { PolicyOptions } from "../policy/load.ts";
 import { lockFileOf } from "../policy/lock-file.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { writeJson } from "../schema/exact.ts";
+import { groupBy } from "../schema/group.ts";
 import { own } from "../schema/json.ts";
 import { messageOf } from "../schema/setup-error.ts";
 import { declarationsOf } from "./lint-config.ts";
@@ -24,8 +23,7 @@ export async function describeTools(config: string): Promise<ToolsView> {
     const served = new Toolbox(options.tools);
     const { lock, withheld } = snapshotOf(config, options);
     const findings = await findingsOf(config, options, withheld);
-    const byTool = new Map(findings.map(({ tool }): [string | undefined, Remark[]] => [tool, []]));
-    for (const finding of findings) byTool.get(finding.tool)?.push(fromFinding(finding));
+    const byTool = groupBy(findings, ({ tool }) => tool);
     const { changes, unlocked } = changesOf(config, options);
     const tools = options.tools.map((entry): ToolView => {
       const { name } = entry;
@@ -45,7 +43,7 @@ export async function describeTools(config: string): Promise<ToolsView> {
         upstream: shown(upstream?.offered),
         advertised: shown(tool && !stop ? advertise(tool) : undefined),
         rules: shown(own(lock.tools, name)?.rules),
-        findings: byTool.get(name) ?? [],
+        findings: (byTool.get(name) ?? []).map(fromFinding),
         changes: (changes.get(name) ?? []).map(fromChange),
       };
     });

@@ -1,4 +1,5 @@
 import type { Silence } from "../policy/silence.ts";
+import { groupBy } from "../schema/group.ts";
 import { didYouMean } from "../schema/suggest.ts";
 import type { Finding, Position, Rule } from "./rule.ts";
 import { RULES } from "./rules.ts";
@@ -23,8 +24,7 @@ export function applySilences(
   const used = new Set<Silence>();
   const findings: Finding[] = [];
   const silenced: Silenced[] = [];
-  const byTool = new Map<string, Silence[]>(silences.map(({ tool }) => [tool, []]));
-  for (const silence of silences) byTool.get(silence.tool)?.push(silence);
+  const byTool = groupBy(silences, ({ tool }) => tool);
   for (const finding of all) {
     const matching = (byTool.get(finding.tool) ?? []).filter(
       ({ rule, field = finding.field }) => !finding.stops && rule === finding.rule && field === finding.field,

@@ -1,3 +1,4 @@
+import { groupBy } from "../schema/group.ts";
 import { visible } from "../schema/visible.ts";
 import { counted } from "../schema/words.ts";
 import type { Report } from "./lint.ts";
@@ -11,9 +12,9 @@ const MOST_TOOLS = 3;
  * Unless `all` is set, long lists are cut short.
  */
 export function forPerson({ tools, findings, silenced }: Report, all = false): string {
-  const sections = groupBy(findings, ({ rule }) => rule).map((ofRule) => {
+  const sections = [...groupBy(findings, ({ rule }) => rule).values()].map((ofRule) => {
     const [{ severity, rule, why }] = ofRule;
-    const alike = groupBy(ofRule, ({ message, fix, stops }) => `${message}\n${fix}\n${stops}`).sort(
+    const alike = [...groupBy(ofRule, ({ message, fix, stops }) => `${message}\n${fix}\n${stops}`).values()].sort(
       (a, b) => b.length - a.length,
     );
     const shown = all || severity === "error" ? alike : alike.slice(0, MOST_WARNINGS);
@@ -34,9 +35,7 @@ export function forPerson({ tools, findings, silenced }: Report, all = false): s
   return [...sections.flat(), summary].map(visible).join("\n");
 }
 
-type Group = [Finding, ...Finding[]];
-
-function describe(group: Group, all: boolean): string[] {
+function describe(group: [Finding, ...Finding[]], all: boolean): string[] {
   const [{ message, fix, stops }] = group;
   const shown = all ? group : group.slice(0, MOST_TOOLS);
   const left = group.length - shown.length;
@@ -46,10 +45,4 @@ function describe(group: Group, all: boolean): string[] {
     ...(left > 0 ? [`    and ${left} more; --all shows them`] : []),
     `    fix: ${fix}`,
   ];
-}
-
-function groupBy(findings: readonly Finding[], keyOf: (finding: Finding) => string): Group[] {
-  const groups = new Map<string, Group>();
-  for (const finding of findings) groups.get(keyOf(finding))?.push(finding) ?? groups.set(keyOf(finding), [finding]);
-  return [...groups.values()];
 }

@@ -6,6 +6,7 @@ import { pinnedIn } from "../policy/pins.ts";
 import { isModule } from "../policy/read.ts";
 import { UpstreamTool } from "../policy/upstream-tool.ts";
 import { sameJson } from "../schema/fingerprint.ts";
+import { groupBy } from "../schema/group.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
 import type { Change } from "./change.ts";
 import { compareLocks } from "./compare.ts";
@@ -79,9 +80,7 @@ export function changesByTool(config: string, options: BoundaryOptions): Map<str
 }
 
 export function byTool(changes: readonly Change[]): Map<string, Change[]> {
-  const groups = new Map<string, Change[]>();
-  for (const change of changes) groups.set(change.tool ?? "", [...(groups.get(change.tool ?? "") ?? []), change]);
-  return groups;
+  return groupBy(changes, ({ tool }) => tool ?? "");
 }
 
 async function take(config: string, given: BoundaryOptions | undefined, how: LoadOptions): Promise<Snapshot> {

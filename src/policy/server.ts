@@ -3,9 +3,9 @@ import { type Placeholder, secretsIn } from "../actions/template.ts";
 import { HeaderTemplates, type Remote, remoteUrl } from "../actions/upstream/remote.ts";
 import { Upstream } from "../actions/upstream/upstream.ts";
 import { explain } from "../boundary/failure.ts";
-
 import { type SecretSource, Secrets } from "../boundary/secrets.ts";
 import type { Principal } from "../boundary/tool.ts";
+import { groupBy } from "../schema/group.ts";
 import type { Json, JsonObject, Path } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
 import { credentialsIn } from "./credentials.ts";
@@ -61,8 +61,7 @@ export class RunningServer {
         redact: (text) => resources.redactor.redact(text),
         onTools: (definitions) => {
           this.definitions = definitions;
-          this.named = new Map(definitions.map(({ name }) => [name, []]));
-          for (const definition of definitions) this.named.get(definition.name)?.push(definition);
+          this.named = groupBy(definitions, ({ name }) => name);
           for (const listener of this.#listeners) listener();
         },
       },

@@ -1,3 +1,4 @@
+import { groupBy } from "../schema/group.ts";
 import { cut, visible } from "../schema/visible.ts";
 import { counted } from "../schema/words.ts";
 import type { CaseReport } from "./cases.ts";
@@ -22,13 +23,12 @@ export function describeTests({ tools, cases, seed }: TestReport): string {
 }
 
 function toolLines({ tool, calls, unsent, findings, skipped }: ToolReport): string[] {
-  const byField = new Map(findings.map(({ field }): [string, string[]] => [field, []]));
-  for (const finding of findings) byField.get(finding.field)?.push(findingLine(finding));
+  const byField = groupBy(findings, ({ field }) => field);
   const rest = unsent > 0 ? `; ${counted(unsent, "more field")} judged by declaration` : "";
   return [
     `${findings.length > 0 ? "FAIL" : "ok  "}  ${tool} (${counted(calls, "call")}${rest})`,
     ...skipped.map(({ field, reason }) => `      ${field} is declared raw, and skipped: ${reason}`),
-    ...[...byField].flatMap(([field, lines]) => [`      ${field || "the call"}`, ...lines]),
+    ...[...byField].flatMap(([field, ofField]) => [`      ${field || "the call"}`, ...ofField.map(findingLine)]),
   ];
 }
 
