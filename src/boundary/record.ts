@@ -67,6 +67,11 @@ function loggable({ chat, name, sent }: Call): string {
   return sent.readable ? withoutSecrets(sent.text, chat) : chat.core.redactor.redact(sent.text);
 }
 
+/** Whether logged text has a hash in place of a sensitive value. */
+export function holdsHash(text: string): boolean {
+  return /hmac-sha256:[\da-f]{64}/.test(text);
+}
+
 function withHashes(sent: Call["sent"], sensitive: readonly FieldPath[], chat: Chat): string {
   const hashed = (value: Json): string =>
     `hmac-sha256:${createHmac("sha256", chat.core.hashKey()).update(canonical(value)).digest("hex")}`;

@@ -1,6 +1,7 @@
 import { readLog } from "../audit/read.ts";
 import type { DecisionRecord } from "../audit/record.ts";
 import type { BoundaryOptions } from "../boundary/boundary.ts";
+import { holdsHash } from "../boundary/record.ts";
 import { REDACTED } from "../boundary/redactor.ts";
 import { isObject } from "../schema/json.ts";
 import { SetupError } from "../schema/setup-error.ts";
@@ -24,7 +25,7 @@ function caseOf(record: DecisionRecord): Case {
   const sent = record.unreadable ?? visible(JSON.stringify(record.arguments ?? null));
   const cut = Object.keys(record.large ?? {}).find((name) => /^(?:tool|principal|arguments|unreadable)\b/.test(name));
   if (cut) refuse(`the log holds only the start of ${cut}`);
-  if (/hmac-sha256:[\da-f]{64}/.test(sent)) refuse("the log holds only a hash of a sensitive argument");
+  if (holdsHash(sent)) refuse("the log holds only a hash of a sensitive argument");
   if (JSON.stringify([sent, principal, tool]).includes(REDACTED)) refuse("a secret was taken out of it for the log");
 
   // A case starts with no approval granted and no retry spent.
