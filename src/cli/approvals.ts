@@ -1,5 +1,4 @@
 import { describeRequest } from "../boundary/approvals.ts";
-
 import { visible } from "../schema/visible.ts";
 import { withSharedState } from "./config.ts";
 import { printJson, printText } from "./print.ts";

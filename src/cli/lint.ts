@@ -4,8 +4,8 @@ import { toSarif } from "../lint/sarif.ts";
 import { savedTargets } from "../lint/saved.ts";
 import { forPerson } from "../lint/terminal.ts";
 import type { JsonObject } from "../schema/json.ts";
+import { PACKAGE_VERSION } from "../schema/package.ts";
 import { messageOf, SetupError } from "../schema/setup-error.ts";
-import { IDENTITY } from "../wire/protocol.ts";
 import { printJson, printText } from "./print.ts";
 
 interface Flags {
@@ -31,7 +31,7 @@ export async function run(operands: string[], flags: Flags): Promise<number> {
     files.length > 0 || command
       ? review(await targetsIn(files, command), silences)
       : await (await import("./lint-config.ts")).reviewConfig(flags, silences);
-  if (flags.sarif) printJson(toSarif(report.findings, IDENTITY.version));
+  if (flags.sarif) printJson(toSarif(report.findings, PACKAGE_VERSION));
   else if (flags.json) printJson(report);
   else printText(forPerson(report, flags.all));
   return report.findings.some(({ severity }) => flags.strict || severity === "error") ? 1 : 0;
