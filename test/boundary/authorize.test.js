@@ -2,14 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { BOUNDS } from "../../src/store/store.ts";
-import { open, tool, verdict } from "./setup.js";
-
-const write = (changes) => tool({ effect: "write", output: { trusted: true }, ...changes });
-const verdicts = async (chat, ...values) => {
-  const all = [];
-  for (const n of values) all.push(verdict(await chat.call("t", { n })));
-  return all;
-};
+import { open, tool, verdict, verdicts, write } from "./setup.js";
 
 describe("a rule", () => {
   test.each([

@@ -1,13 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { open, tool, verdict } from "./setup.js";
-
-const write = (changes) => tool({ effect: "write", output: { trusted: true }, ...changes });
-const verdicts = async (chat, ...values) => {
-  const all = [];
-  for (const n of values) all.push(verdict(await chat.call("t", { n })));
-  return all;
-};
+import { open, verdicts, write } from "./setup.js";
 
 describe("limits", () => {
   test("slide, belong to the principal and say when to try again", async () => {

@@ -8,6 +8,9 @@ export function tool(changes = {}) {
   return defineTool({ name: "t", description: "A tool.", effect: "read", input, run: (args) => args, ...changes });
 }
 
+/** The same as a write, whose output marks no conversation. */
+export const write = (changes) => tool({ effect: "write", output: { trusted: true }, ...changes });
+
 /** A boundary for the current test, with one conversation and its log's records. */
 export function open(tools, options = {}) {
   const records = [];
@@ -19,6 +22,13 @@ export function open(tools, options = {}) {
 
 /** `ok`, or the rejection's code. */
 export const verdict = (outcome) => (outcome.ok ? "ok" : outcome.rejection.error);
+
+/** Calls `t` with each value as `n`, one after another. */
+export async function verdicts(chat, ...values) {
+  const all = [];
+  for (const n of values) all.push(verdict(await chat.call("t", { n })));
+  return all;
+}
 
 /** The details of a rejection, as `field:code`. */
 export const faults = (outcome) => outcome.rejection?.details?.map(({ field, code }) => `${field}:${code}`);
