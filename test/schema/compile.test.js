@@ -3,16 +3,9 @@ import { compileArguments } from "../../src/schema/arguments.ts";
 import { compile } from "../../src/schema/compile.ts";
 import { parseExact } from "../../src/schema/exact.ts";
 import { normalize } from "../../src/schema/normalize.ts";
+import { checkOf, integer, shape, shapes, text } from "./shorthand.js";
 
-const checkOf = (schema, options) => compile(normalize(schema), options);
-const [text, integer] = [{ type: "string" }, { type: "integer" }];
 const range = (length, make) => Array.from({ length }, (_, index) => make(index));
-const shape = (kind, size) => ({
-  type: "object",
-  properties: { kind: { const: kind }, [size]: integer },
-  required: ["kind", size],
-});
-const shapes = { oneOf: [shape("circle", "radius"), shape("square", "side")] };
 
 test.each([
   [{ unevaluatedItems: text }, ["a"], [1], 0],

@@ -1,15 +1,6 @@
 import { expect, test } from "vitest";
-import { compile } from "../../src/schema/compile.ts";
-import { normalize } from "../../src/schema/normalize.ts";
+import { checkOf, integer, shape, shapes, text } from "./shorthand.js";
 
-const checkOf = (schema, options) => compile(normalize(schema), options);
-const [text, integer] = [{ type: "string" }, { type: "integer" }];
-const shape = (kind, size) => ({
-  type: "object",
-  properties: { kind: { const: kind }, [size]: integer },
-  required: ["kind", size],
-});
-const shapes = { oneOf: [shape("circle", "radius"), shape("square", "side")] };
 const circle = { kind: "circle", radius: 1 };
 const either = [{ required: ["id"] }, { required: ["name"] }];
 
