@@ -1,19 +1,11 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { text as textOf } from "node:stream/consumers";
 import Provider from "oidc-provider";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ToolError } from "../../src/index.ts";
+import { listen } from "../listen.js";
 import { open, tool, verdict } from "./setup.js";
 
 const SECRET = "a client-secret: with/odd+signs";
-
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return { server, url: `http://127.0.0.1:${server.address().port}` };
-}
 
 /** An authorization server whose tokens live for `seconds`. `issued` holds what it has given out. */
 async function authority(seconds = 600) {

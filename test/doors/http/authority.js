@@ -1,9 +1,7 @@
 import { createPublicKey, KeyObject } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { exportJWK, generateKeyPair, jwtVerify } from "jose";
 import Provider, { errors } from "oidc-provider";
-import { onTestFinished } from "vitest";
+import { listen } from "../../listen.js";
 import { site, tool } from "./site.js";
 
 export const AUDIENCE = "https://mcp.example.com/mcp";
@@ -13,13 +11,6 @@ export const newKey = async () => (await generateKeyPair("RS256", { extractable:
 export const [KEY, OTHER_KEY] = [await newKey(), await newKey()];
 export const PUBLIC_KEY = createPublicKey(KeyObject.from(KEY));
 export const bearer = (token) => ({ authorization: `Bearer ${token}` });
-
-export async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return { server, url: `http://127.0.0.1:${server.address().port}` };
-}
 
 const EXCHANGE_PARAMETERS = ["subject_token", "subject_token_type", "requested_token_type", "resource", "scope"];
 

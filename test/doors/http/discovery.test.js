@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { keysUrlOf } from "../../../src/doors/http/discovery.ts";
-import { listen } from "./authority.js";
+import { listen } from "../../listen.js";
 
 /** An issuer at `/tenant`, with metadata at one path. */
 async function issuerWith(path, change = () => ({}), elsewhere = (response) => response.writeHead(404).end()) {

@@ -2,7 +2,8 @@ import { text } from "node:stream/consumers";
 import { Client, ClientCredentialsProvider, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { decodeJwt, decodeProtectedHeader, exportJWK, SignJWT, UnsecuredJWT } from "jose";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { AUDIENCE, authority, bearer, guarded, KEY, listen, newKey, OTHER_KEY } from "./authority.js";
+import { listen } from "../../listen.js";
+import { AUDIENCE, authority, bearer, guarded, KEY, newKey, OTHER_KEY } from "./authority.js";
 import { calling, tool } from "./site.js";
 
 const resigned = (token, change, key = KEY, header = {}) =>
