@@ -1,15 +1,18 @@
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { V8_OPTIONS } from "./test/warm/v8.js";
 
-/** These need a process of their own. */
-const ISOLATED = [
-  // They replace a module, or register a global provider.
-  "test/**/{without-proc,child-windows,telemetry}.test.js",
-  "test/faults/formats.test.js",
-];
+/** These need a process of their own, since they replace a module or register a global provider. */
+const ISOLATED = ["test/**/{without-proc,child-windows,telemetry}.test.js"];
 const [CORPUS, SERVICES] = ["test/**/*.corpus.test.js", "test/**/*.service.test.js"];
 const SERVERS = "test/**/*.servers.test.js";
+
+/** Vitest's own loader puts a getter before each import. `npm test` has just built, so there Node loads what tsc wrote. */
+const FROM_BUILD = process.env.npm_lifecycle_event === "test" && {
+  alias: [{ find: /^[./]+src\/(.*)\.ts$/, replacement: join(import.meta.dirname, "build/$1.js") }],
+  server: { deps: { external: [/\/(build|dist)\//] } },
+};
 
 const project = (name, settings) => ({ extends: true, test: { name, ...settings } });
 
@@ -31,6 +34,7 @@ export default defineConfig({
         include: ["test/**/*.test.js"],
         exclude: [...ISOLATED, CORPUS, SERVICES, SERVERS],
         isolate: false,
+        ...FROM_BUILD,
       }),
       project("isolated", { include: ISOLATED }),
       project("corpus", { include: [CORPUS], isolate: false }),

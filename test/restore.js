@@ -4,7 +4,9 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, vi } from "vitest";
+import { afterAll, beforeEach, expect, vi } from "vitest";
+import "../src/kinds/protected.ts";
+import { noteProtected } from "./protected.js";
 import { reuseProcesses } from "./warm/spawn.js";
 
 // A test with a real service, a real server or real data gets real starts too.
@@ -21,7 +23,12 @@ process.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH = join(states, "settings.json");
 // On Node 20, a storage that a framework has used slows down every later promise, until it is disabled.
 const uses = ["run", "enterWith"].map((method) => vi.spyOn(AsyncLocalStorage.prototype, method));
 
+const forgetProtected = noteProtected();
+// Vitest calls what this gives after the test.
+beforeEach(noteProtected);
+
 afterAll(() => {
+  forgetProtected();
   for (const storage of new Set(uses.flatMap(({ mock }) => mock.contexts))) storage.disable();
   for (const use of uses) use.mockRestore();
   vi.useRealTimers().restoreAllMocks().unstubAllEnvs().unstubAllGlobals();

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { exec } from "../../src/actions.ts";
 import { kind } from "../../src/index.ts";
 import { open, tool } from "../boundary/setup.js";
+import { cases } from "../effort.js";
 import { alive, PATIENTLY } from "../fixtures/processes.js";
 import { KEY, local } from "./local.js";
 
@@ -71,7 +72,7 @@ test("any text reaches stdin unchanged, and changes nothing else", async () => {
   const property = fc.asyncProperty(fc.string({ unit: "binary" }), async (note) => {
     expect(await call({ note })).toBe(`fixed:${note}`);
   });
-  await fc.assert(property, { seed: 3, numRuns: 60, examples: [["$(id) `id` {{note}}\r\n"], ["\ufeff-x\0"]] });
+  await fc.assert(property, { seed: 3, numRuns: cases(60), examples: [["$(id) `id` {{note}}\r\n"], ["\ufeff-x\0"]] });
 });
 
 test.each(["-rf", "--help"])("%s is refused as it is about to run, when only a pattern allowed it", async (word) => {

@@ -8,6 +8,7 @@ import { Templates } from "../../src/actions/template.ts";
 import { explain } from "../../src/base/errors.ts";
 import { writeJson } from "../../src/json/exact.ts";
 import { open, tool } from "../boundary/setup.js";
+import { cases } from "../effort.js";
 import { KEY, local, serve } from "./local.js";
 
 const input = {
@@ -58,7 +59,7 @@ test("any text reaches a query value and a JSON body unchanged, and changes noth
     expect([pathname, ...searchParams]).toEqual(["/find", ["a", note], ["z", "1"], ["b", note]]);
     expect(JSON.parse(request.body)).toEqual({ note, fixed: 1 });
   });
-  await fc.assert(property, { seed: 3, numRuns: 300, examples: [['&z=2#"}+%41\r\n'], ["{{secrets.key}}"]] });
+  await fc.assert(property, { seed: 3, numRuns: cases(300), examples: [['&z=2#"}+%41\r\n'], ["{{secrets.key}}"]] });
 });
 
 test.each([".", "..", "a/../b", ""])("%j never stands in a path", async (step) => {

@@ -1,11 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { examplesIn, project, ROOT } from "./manual.js";
+import { compile } from "../tsc.js";
+import { examplesIn, project } from "./manual.js";
 
 const EXAMPLES = new Map(examplesIn("ts", "js").map(([place, text]) => [place.replace(/\W/g, "-"), text]));
-const OPTIONS =
-  "--strict --noImplicitAny false --skipLibCheck --lib es2024 --module nodenext --types node --outDir built";
 
 /** A name, or a module other than ours, that the example leaves to its reader. */
 const LEFT_OUT = /Cannot find name|No value exists in scope|Cannot find module '(?!toolbound)/;
@@ -20,29 +18,27 @@ declare const tools: ReturnType<typeof defineTool<object, never>>[];
 declare const chat: import("toolbound").Conversation;
 `;
 
-const node = (args, cwd) => spawnSync(process.execPath, args, { cwd, encoding: "utf8", input: "" });
-
-function compiled(more = {}) {
+async function compiled(more = {}) {
   const files = { ...Object.fromEntries([...EXAMPLES].map(([name, text]) => [`${name}.ts`, text])), ...more };
   const cwd = project({ ...files, "docs/guide.md": "" });
-  const { stdout } = node(
-    [join(ROOT, "node_modules/typescript/bin/tsc"), ...OPTIONS.split(" "), ...Object.keys(files)],
-    cwd,
-  );
-  return { cwd, errors: stdout.split("\n").filter((line) => line.includes("error TS")) };
+  return { cwd, errors: await compile(["--noImplicitAny", "false", "--outDir", "built", ...Object.keys(files)], cwd) };
 }
 
-test("every example fits the package's types, and a wrong one would not", () => {
-  const { errors } = compiled({ "known.d.ts": KNOWN, "wrong.ts": "kind.text({ most: 1 });" });
+test("every example fits the package's types, and a wrong one would not", async () => {
+  const { errors } = await compiled({ "known.d.ts": KNOWN, "wrong.ts": "kind.text({ most: 1 });" });
   expect(errors.filter((error) => !LEFT_OUT.test(error))).toEqual([expect.stringMatching(/^wrong\.ts.*'most'/)]);
 });
 
-test("every complete program runs, and prints what it says", () => {
-  const { cwd, errors } = compiled();
+test("every complete program runs, and prints what it says", async () => {
+  const { cwd, errors } = await compiled();
   const complete = [...EXAMPLES].filter(([name]) => !errors.some((error) => error.startsWith(`${name}.ts`)));
   expect(complete.map(([name]) => name).join()).toMatch(/reference-library.*reference-mcp/);
   for (const [name, text] of complete) {
-    const { status, stdout, stderr } = node([`built/${name}.js`], cwd);
+    const { status, stdout, stderr } = spawnSync(process.execPath, [`built/${name}.js`], {
+      cwd,
+      encoding: "utf8",
+      input: "",
+    });
     expect(status, `${name}\n${stderr}`).toBe(0);
     for (const [, shown] of text.matchAll(/^console\.log.*; \/\/ (.*)$/gm)) expect(stdout, name).toContain(shown);
   }

@@ -9,13 +9,12 @@ import { answerEvent } from "../../src/cli/commands/hook.ts";
 import { createBoundary } from "../../src/index.ts";
 import { entriesOf } from "../../src/policy/entries.ts";
 import { loadPolicy } from "../../src/policy/index.ts";
+import { readPolicy } from "../../src/policy/read.ts";
 import { loginFile, readLogin } from "../../src/secrets/logins.ts";
 import { toolbound } from "../command.js";
 import { agent } from "../doors/hooks/agent.js";
 import { KEY, openShop, PLACE, SIGNED_IN } from "../fixtures/formats/shop.js";
 import { scratch } from "../scratch.js";
-
-vi.mock("../../src/policy/entries.ts", { spy: true });
 
 const FORMATS = join(import.meta.dirname, "../fixtures/formats");
 const VERSIONS = readdirSync(FORMATS).filter((name) => /^\d/.test(name));
@@ -28,15 +27,20 @@ function copyOf(version) {
 
 /**
  * Since 0.2, a grant is also bound to its tool's target: a digest of the policy's entry and folder. A copy lies
- * elsewhere, so unless it is to count as `moved`, today's code works out its targets for the folder of the original.
+ * elsewhere, so its tools get the targets that today's code works out for the folder of the original.
  */
+async function loadAsOriginal(file) {
+  const options = await loadPolicy(file);
+  const { written } = readPolicy(file);
+  for (const { name, target } of entriesOf(written, written, PLACE)) {
+    const tool = options.tools.find((each) => each.name === name);
+    Object.assign(tool.current ?? tool, { target });
+  }
+  return options;
+}
+
 async function openCopy(version, { moved = false } = {}) {
-  const { entriesOf: real } = await vi.importActual("../../src/policy/entries.ts");
-  vi.mocked(entriesOf).mockImplementation((policy, written, base) => {
-    const original = real(policy, written, moved ? base : PLACE);
-    return real(policy, written, base).map((entry, index) => ({ ...entry, target: original[index].target }));
-  });
-  const shop = await openShop({ createBoundary, loadPolicy }, copyOf(version));
+  const shop = await openShop({ createBoundary, loadPolicy: moved ? loadPolicy : loadAsOriginal }, copyOf(version));
   onTestFinished(() => shop.boundary.close());
   const verdictOf = async (tool, args, chat = shop.chat) => (await chat.call(tool, args)).rejection?.error ?? "ran";
   return { ...shop, verdictOf, refund: (cents) => verdictOf("refund", { cents }) };

@@ -8,9 +8,9 @@ import { scratch } from "../scratch.js";
 
 const { FUZZ_SEED = "1" } = process.env;
 const count = cases(125);
-const timeout = 60_000 + 20 * count;
+const timeout = 60_000 + 200 * count;
 
-test.each([
+const TARGETS = [
   "json/json",
   "json/numbers",
   "wire/framing",
@@ -21,10 +21,19 @@ test.each([
   "declarations/statements",
   "declarations/policies",
   "schemas/schemas",
-])(`%s holds on generated input, with the seed ${FUZZ_SEED}`, { timeout }, async (target) => {
-  const args = ["--max-old-space-size=256", join(import.meta.dirname, "fuzz/run.js"), target, FUZZ_SEED, count];
+];
+
+async function fuzz() {
+  const args = ["--max-old-space-size=256", join(import.meta.dirname, "fuzz/run.js"), FUZZ_SEED, count, ...TARGETS];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: scratch(), timeout });
-  const { cases: tried, accepted, findings } = JSON.parse(stdout);
+  return JSON.parse(stdout);
+}
+
+let reports;
+
+test.each(TARGETS)(`%s holds on generated input, with the seed ${FUZZ_SEED}`, { timeout }, async (target) => {
+  reports ??= fuzz();
+  const { cases: tried, accepted, findings } = (await reports)[target];
   expect(findings).toEqual([]);
   // A generator whose every input is refused would prove nothing.
   expect(accepted / tried).toBeGreaterThan(0.05);

@@ -7,6 +7,7 @@ import { LIMITS } from "../../src/json/json.ts";
 import { FileError, files, readAll } from "../../src/kinds/files.ts";
 import { inFolder, unless, withFile } from "../../src/kinds/held-folder.ts";
 import { kind } from "../../src/kinds/zod.ts";
+import { cases } from "../effort.js";
 import { scratch } from "../scratch.js";
 
 function library(options = {}) {
@@ -163,7 +164,7 @@ describe("tail", () => {
       const expected = count === 0 ? [] : text.split(/(?<=\n)/).slice(-count);
       return (await docs.tail("log", count)) === expected.join("");
     });
-    await fc.assert(property, { seed: 3, numRuns: 300 });
+    await fc.assert(property, { seed: 3, numRuns: cases(300) });
   });
 
   test("reads only the end of a file that is too large to read", async () => {

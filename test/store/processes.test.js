@@ -7,6 +7,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { readLog } from "../../src/audit/read.ts";
 import { open } from "../boundary/setup.js";
+import { cases } from "../effort.js";
 import { scratch } from "../scratch.js";
 
 const range = (start, length) => Array.from({ length }, (_, n) => start + n);
@@ -60,8 +61,9 @@ test("one grant under 20 racing calls runs once", async () => {
 
 test("kill -9 at random moments overspends nothing, and whatever ran is in the log", async () => {
   const state = scratch({ ran: "" });
-  const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 8 })), { seed: 4, numRuns: 12 });
-  for (let round = 0; round < 6; round++) {
+  const rounds = Math.min(cases(6), 6);
+  const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 8 })), { seed: 4, numRuns: 2 * rounds });
+  for (let round = 0; round < rounds; round++) {
     const both = await racers(state, 2);
     const killed = both.map(async ({ call, kill }, which) => {
       const index = round * 2 + which;

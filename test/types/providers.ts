@@ -1,8 +1,8 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { Content, GoogleGenAI, Part } from "@google/genai";
 import type OpenAI from "openai";
-import type { Conversation } from "../../src/boundary/conversation.ts";
-import { anthropic, gemini, openaiChat, openaiResponses } from "../../src/providers.ts";
+import type { Conversation } from "toolbound";
+import { anthropic, gemini, openaiChat, openaiResponses } from "toolbound/providers";
 
 declare const chat: Conversation;
 declare const model: string;

@@ -5,6 +5,7 @@ import { createRequire, syncBuiltinESMExports } from "node:module";
 import { resolve } from "node:path";
 import { Readable, Writable } from "node:stream";
 import url from "node:url";
+import { noteProtected } from "../protected.js";
 import { reuseProcesses } from "./spawn.js";
 
 const { cache } = createRequire(import.meta.url);
@@ -61,18 +62,6 @@ function whenIdle() {
   else end();
 }
 
-/** Which files are protected is noted for the whole process, so each run must start from the list that loading gives. */
-async function noteProtected() {
-  await import("../../dist/chunks/boundary.js");
-  const lists = Object.values(globalThis[Symbol.for("toolbound.protected")]).map((list) => [list, [...list]]);
-  forgetProtected = () => {
-    for (const [list, first] of lists) {
-      list.clear();
-      for (const each of first) list.add(each);
-    }
-  };
-}
-
 async function start({ args, cwd, env }) {
   stdin = new Readable({ read() {} }).on("pause", release).on("close", release);
   const [stdout, stderr] = [output("stdout"), output("stderr")];
@@ -84,7 +73,10 @@ async function start({ args, cwd, env }) {
   process.chdir(cwd);
   process.argv.splice(1, Infinity, file, ...args);
   process.channel.unref();
-  if (runs++ === 0 && /(main|library-server|every-door.server)\.js$/.test(file)) await noteProtected();
+  if (runs++ === 0 && /(main|library-server|every-door.server)\.js$/.test(file)) {
+    await import("../../dist/chunks/boundary.js");
+    forgetProtected = noteProtected();
+  }
   raised = undefined;
   // What Node gives a program that still waits at its top level.
   status = 13;

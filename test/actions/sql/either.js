@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explain } from "../../../src/base/errors.ts";
+import { cases } from "../../effort.js";
 import { failureOf } from "./setup.js";
 
 const ORDERS = `create table orders (id integer primary key, status text, code text);
@@ -41,7 +42,7 @@ export function testEitherDatabase(open) {
       ]);
       expect(ids(await db.read()`select id from orders where status in (${[text]})`)).toEqual([2]);
     });
-    await fc.assert(property, { seed: 3, numRuns: 300 });
+    await fc.assert(property, { seed: 3, numRuns: cases(300) });
   });
 
   test.each([

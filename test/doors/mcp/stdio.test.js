@@ -91,14 +91,28 @@ test("a burst that ends the input is read in order and to its last line", async 
   expect(await client.exited).toEqual([0, null]);
 });
 
+/** The first kilobyte or so of each line. Decoding the rest would take longer than the server does to write it. */
+async function startsOfLines(stream) {
+  const starts = [""];
+  for await (const chunk of stream) {
+    for (let from = 0, end = 0; end >= 0; from = end + 1) {
+      end = chunk.indexOf("\n", from);
+      if (starts.at(-1).length < 1024) starts.push(starts.pop() + chunk.subarray(from, end < 0 ? undefined : end));
+      if (end >= 0) starts.push("");
+    }
+  }
+  return starts.slice(0, -1);
+}
+
 test("long answers beyond 256 MiB unread are dropped, and each says so", async () => {
   const { command, args } = fixture("library-server.js", "memory");
   const child = spawn(command, args);
   onTestFinished(() => child.kill());
   // They arrive together, so all are answered before the first can be read.
   child.stdin.end(Array.from({ length: 20 }, (_, id) => `${call(id, "large", { bytes: 15 * 2 ** 20 })}\n`).join(""));
-  const errors = [];
-  for await (const line of createInterface({ input: child.stdout })) errors.push(JSON.parse(line).error?.message);
+  const errors = (await startsOfLines(child.stdout)).map((line) =>
+    /"result":/.test(line) ? undefined : JSON.parse(line).error.message,
+  );
   expect(errors).toEqual([
     ...Array(18).fill(undefined),
     ...Array(2).fill(expect.stringContaining("answer was dropped")),

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import { SetupError } from "../../../src/base/errors.ts";
 import { formatPath } from "../../../src/json/field-path.ts";
 import { loadPolicy } from "../../../src/policy/index.ts";
@@ -19,7 +19,13 @@ const whole = { kind: "raw", reason: "Anything will do." };
 
 /** The looser settings of each key, beside leaving it out. A key that is not listed here fails the test. */
 const LOOSER = {
-  type: (type) => [type === "integer" ? "number" : [type, "number"]],
+  type: (type) =>
+    type === "integer"
+      ? ["number"]
+      : [
+          [type, "number"],
+          [type, "null"],
+        ],
   enum: (values) => [[...values, "other"]],
   format: none,
   minimum: (number) => [number - 1],
@@ -29,16 +35,16 @@ const LOOSER = {
   per: () => ["1s"],
   kind: (kind) => (kind === "fileId" ? ["path"] : []),
   under: (folder) => [`${folder}/..`],
-  ext: (ending) => [[ending, ".txt"]],
+  ext: (ending) => [[ending, ".txt"], ".txt"],
   effect: (effect) => (effect === "write" ? ["read"] : []),
-  authorize: (rule) => [`${rule} || principal.id == "bob"`],
+  authorize: (rule) => [`${rule} || principal.id == "bob"`, "true"],
   needsApproval: () => [false, 'principal.id != "ann"'],
   limits: none,
   outward: () => [false],
   afterUntrusted: () => ["allow"],
-  query: (sql) => [sql.replace(/customer_id = (\S+)/, "customer_id >= $1")],
+  query: (sql) => ["customer_id >= $1", "1 = 1"].map((looser) => sql.replace(/customer_id = (\S+)/, looser)),
   columns: (names) => [[...names, "customer_id"]],
-  where: (sql) => [`${sql} or true`],
+  where: (sql) => [`${sql} or true`, "true"],
   exec: (argv) => [[...argv, "--force"]],
   url: (url) => [url.replace("8377", "8378")],
 };
@@ -53,6 +59,7 @@ function loosenings(node, path) {
     if (path.at(-1) === "input")
       return [
         ...to([whole, { ...value, optional: true }].slice(0, "default" in value ? 1 : 2)),
+        ...to(value.kind === "slug" ? [{ ...value, max: 101 }] : []),
         ...loosenings(value, at),
       ];
     if (path.at(-1) === "origin") return to([[...value, "user"]]);
@@ -71,12 +78,13 @@ const untrusted = Object.entries(POLICY.tools).filter(([, tool]) => !tool.output
 const ALL = [
   ...loosenings(POLICY.tools, ["tools"]),
   ...untrusted.map(([name]) => ({ at: ["tools", name, "output"], changed: { trusted: true } })),
+  { at: ["principal", "customer_id"], changed: 8 },
 ];
 
 function loosened({ at, changed }) {
   const policy = structuredClone(POLICY);
   at.slice(0, -1).reduce((node, key) => node[key], policy)[at.at(-1)] = changed;
-  return stringify(policy);
+  return JSON.stringify(policy);
 }
 
 function example() {
@@ -98,7 +106,7 @@ test("loosening any one constraint of the example fails a review", { timeout: 12
   const config = example();
   await writeLock(config);
   // Written out again but not changed, it passes both.
-  writeFileSync(config, stringify(POLICY));
+  writeFileSync(config, JSON.stringify(POLICY));
   const report = await tested(config);
   expect(report.ok, describeTests(report)).toBe(true);
   expect(await checkLock(config)).toEqual([]);

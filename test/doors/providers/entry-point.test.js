@@ -12,21 +12,6 @@ function node(args, cwd) {
   return { status, output: stdout + stderr };
 }
 
-test("the types fit the official SDKs with no cast", () => {
-  const config = {
-    extends: inProject("tsconfig.json"),
-    compilerOptions: {
-      noEmit: true,
-      incremental: false,
-      rootDir: inProject(""),
-      typeRoots: [inProject("node_modules/@types")],
-    },
-    include: [inProject("test/types/providers.ts")],
-  };
-  const project = scratch({ "tsconfig.json": JSON.stringify(config) });
-  expect(node([inProject("node_modules/typescript/bin/tsc"), "-p", project])).toEqual({ status: 0, output: "" });
-});
-
 test("the entry point loads where no SDK is installed", () => {
   const cwd = scratch();
   for (const path of ["dist", "package.json", "node_modules/quick-lru", "node_modules/fastest-levenshtein"])
