@@ -1,23 +1,23 @@
 // Follows a guide as its reader would: saves its files, types its commands, and compares what they print.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { expect } from "vitest";
 import { MAIN } from "../command.js";
+import { FILESYSTEM, NPX_FILESYSTEM } from "../warm/spawn.js";
 import { PAGES, project, ROOT } from "./manual.js";
 
 const STEP = /^## ([^\n]+)$|(?:(Save|Add|Replace) [^.:]*?`([^`\s]+)`(?: with)?:\n\n)?^```(\w+)\n(.*?)^```$/gms;
 const ID = /\b[0-9a-f]{8,16}\b/g;
-const SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem");
-const { name, version } = JSON.parse(readFileSync(join(SERVER, "package.json"), "utf8"));
 
 /** The real npx takes a second at each start, and not every machine has sqlite3. */
 const PROGRAMS = {
   toolbound: `exec node "${MAIN}" "$@"`,
   npx: `case "$1 $2" in
     "--no --") shift 2; exec "$@";;
-    "-y ${name}@${version}") shift 2; exec node "${SERVER}/dist/index.js" "$@";;
+    "${NPX_FILESYSTEM}") shift 2; exec node "${FILESYSTEM}" "$@";;
   esac; echo "$2 is not installed." >&2; exit 1`,
   sqlite3: `exec node -e 'new (require("${ROOT}/node_modules/libsql"))(process.argv[1]).exec(process.argv[2])' "$@"`,
 };
@@ -46,6 +46,32 @@ const patternOf = (shown) =>
       .replaceAll("…", ".*")}$`,
   );
 
+const typed = new Set();
+
+/** Starts a command line. Each of our commands gets a new process the first time, and a warm one after that. */
+function start(line, options) {
+  const [, words, command] = /^(?:npx --no -- )?toolbound ((\w+).*)/.exec(line) ?? [];
+  if (!words || !typed.has(command)) {
+    typed.add(command);
+    return spawn("sh", ["-c", `exec 2>&1; ${line}`], options);
+  }
+  const args = execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { ...options, encoding: "utf8" }).split("\0");
+  return spawn(process.execPath, [MAIN, ...args.slice(0, -1)], options);
+}
+
+/** What a terminal would show of a command line, and its status. */
+async function run(line, options) {
+  const child = start(line, options);
+  let stdout = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding("utf8").on("data", (text) => {
+      stdout += text;
+    });
+  child.stdin.end();
+  const [status] = await once(child, "close");
+  return { status, stdout };
+}
+
 /** A home folder with toolbound installed. */
 export function newHome() {
   const programs = Object.entries(PROGRAMS).map(([program, text]) => [`bin/${program}`, `#!/bin/sh\n${text}\n`]);
@@ -65,10 +91,10 @@ export async function follow(guide, home, byHand = {}) {
   let cwd = home;
   let commands = 0;
 
-  function type(step) {
+  async function type(step) {
     const [line, ...shown] = step.split("\n").filter(Boolean);
     const [command, exit = 0] = line.replace(ID, (id) => realIds.get(id) ?? id).split(/ +# exits /);
-    const { status, stdout } = spawnSync("sh", ["-c", `exec 2>&1; ${command}`], { cwd, env, encoding: "utf8" });
+    const { status, stdout } = await run(command, { cwd, env });
     expect(status, `${line}\n${stdout}`).toBe(Number(exit));
     const printed = stdout
       .replaceAll(home, "/home/you")
@@ -87,7 +113,7 @@ export async function follow(guide, home, byHand = {}) {
   let seen;
   for (const [, heading, change, path, language, block] of page.matchAll(STEP)) {
     if (heading) seen = await byHand[heading]?.();
-    else if (language === "console") for (const step of block.split(/^\$ /m).slice(1)) type(step);
+    else if (language === "console") for (const step of block.split(/^\$ /m).slice(1)) await type(step);
     else if (language === "text") expect(seen).toBe(block.trim());
     else if (change) {
       const file = resolve(cwd, path.replace(/^~/, home));

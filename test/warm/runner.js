@@ -10,7 +10,6 @@ import { reuseProcesses } from "./spawn.js";
 
 const { cache } = createRequire(import.meta.url);
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
-const file = process.argv[2];
 const timers = new Set();
 let runs = 0;
 let status;
@@ -62,7 +61,7 @@ function whenIdle() {
   else end();
 }
 
-async function start({ args, cwd, env }) {
+async function start({ file, args, cwd, env }) {
   stdin = new Readable({ read() {} }).on("pause", release).on("close", release);
   const [stdout, stderr] = [output("stdout"), output("stderr")];
   for (const [name, value] of Object.entries({ stdin, stdout, stderr }))

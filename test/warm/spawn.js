@@ -3,18 +3,28 @@
 import childProcess from "node:child_process";
 import { EventEmitter } from "node:events";
 import { existsSync } from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
+import { createRequire, syncBuiltinESMExports } from "node:module";
 import { resolve } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { forkWarm } from "./sqlite.js";
 import { V8_OPTIONS } from "./v8.js";
 
+const require = createRequire(import.meta.url);
+
+/** These load next to nothing, so they share processes, and V8's options would only slow their start. */
+const LIGHT = /fixtures.(list|scripted|telling)-server\.js$|faults.server\.js$/;
 const REUSED = [
+  LIGHT,
   /dist.cli.main\.js$/,
-  /fixtures.(list|scripted|sdk|resource|telling|library)-server\.js$/,
-  /(faults|every-door).server\.js$/,
+  /fixtures.(sdk|resource|library)-server\.js$/,
+  /every-door.server\.js$/,
   /server-(filesystem|memory).dist.index\.js$/,
 ];
+
+/** The manual starts this server with npx, which takes a second to find that it is installed. */
+export const FILESYSTEM = require.resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
+const { name, version } = require("@modelcontextprotocol/server-filesystem/package.json");
+export const NPX_FILESYSTEM = `-y ${name}@${version}`;
 
 const { fork, spawn } = childProcess;
 /** The processes that wait for a run, by program. The last one has run most, so it is the fastest. */
@@ -22,11 +32,15 @@ const idle = new Map();
 
 /** This holds for whoever starts a program from this process: a test, an SDK's client or the source. */
 export function reuseProcesses(on = true) {
-  const reusing = (command, args, options) =>
-    isReused(command, args, options) ? new Run(args, options) : spawn(command, args, options);
-  childProcess.spawn = on ? reusing : spawn;
+  childProcess.spawn = on ? spawnWarm : spawn;
   childProcess.fork = on ? forkWarm : fork;
   syncBuiltinESMExports();
+}
+
+function spawnWarm(command, args, options) {
+  if (command === "npx" && args.slice(0, 2).join(" ") === NPX_FILESYSTEM)
+    return spawnWarm(process.execPath, [FILESYSTEM, ...args.slice(2)], options);
+  return isReused(command, args, options) ? new Run(args, options) : spawn(command, args, options);
 }
 
 function isReused(command, args, { cwd = ".", env = process.env } = {}) {
@@ -39,10 +53,10 @@ function isReused(command, args, { cwd = ".", env = process.env } = {}) {
   return args[1] !== "hook";
 }
 
-function startRunner(file, waiting) {
-  const runner = fork(new URL("runner.js", import.meta.url), [file], {
+function startRunner(execArgv, waiting) {
+  const runner = fork(new URL("runner.js", import.meta.url), {
     env: {},
-    execArgv: V8_OPTIONS,
+    execArgv,
     // As the source starts a server, since it signals the whole group.
     detached: process.platform !== "win32",
     serialization: "advanced",
@@ -68,12 +82,13 @@ class Run extends EventEmitter {
   constructor([script, ...args], { cwd = ".", env = process.env, stdio = [] } = {}) {
     super();
     const file = resolve(cwd, script);
-    if (!idle.has(file)) idle.set(file, []);
-    this.#waiting = idle.get(file);
-    this.#runner = this.#waiting.pop() ?? startRunner(file, this.#waiting);
+    const [pool, execArgv] = LIGHT.test(file) ? [LIGHT, []] : [file, V8_OPTIONS];
+    if (!idle.has(pool)) idle.set(pool, []);
+    this.#waiting = idle.get(pool);
+    this.#runner = this.#waiting.pop() ?? startRunner(execArgv, this.#waiting);
     this.pid = this.#runner.pid;
     this.#take();
-    this.#send({ start: { args, cwd: resolve(cwd), env: { ...env } } });
+    this.#send({ start: { file, args, cwd: resolve(cwd), env: { ...env } } });
     if (stdio[0] === "ignore") this.stdin.end();
     if (stdio[2] === "inherit") this.stderr.on("data", (chunk) => process.stderr.write(chunk));
     process.nextTick(() => this.emit("spawn"));

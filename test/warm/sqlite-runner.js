@@ -1,10 +1,13 @@
-// node --expose-gc sqlite-runner.js PROGRAM: the process behind sqlite.js. It runs the program once for each file.
+// node sqlite-runner.js PROGRAM: the process behind sqlite.js. It runs the program once for each file.
 import { syncBuiltinESMExports } from "node:module";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import threads from "node:worker_threads";
 
 const program = process.argv[2];
 let runs = 0;
 let answer;
+let collect;
 
 async function open({ file, TZ }) {
   process.argv[2] = file;
@@ -20,10 +23,19 @@ async function open({ file, TZ }) {
   syncBuiltinESMExports();
 }
 
+/** While a flag differs from its default, Node must compile its own modules again. */
+function collector() {
+  setFlagsFromString("--expose-gc");
+  const gc = runInNewContext("gc");
+  setFlagsFromString("--no-expose-gc");
+  return gc;
+}
+
 function close() {
   // The driver keeps a file open until its statements have been collected.
   answer = undefined;
-  globalThis.gc();
+  collect ??= collector();
+  collect();
   setImmediate(() => process.send("closed"));
 }
 

@@ -2,7 +2,6 @@
 // go of its file, and serves the next connection. One inside a statement or a write is killed.
 import childProcess from "node:child_process";
 import { EventEmitter } from "node:events";
-import { V8_OPTIONS } from "./v8.js";
 
 const { fork } = childProcess;
 const idle = [];
@@ -23,7 +22,7 @@ class Connection extends EventEmitter {
   constructor(program, [file], options) {
     super();
     const runner = new URL("sqlite-runner.js", import.meta.url);
-    this.#process = idle.pop() ?? fork(runner, [program], { ...options, execArgv: ["--expose-gc", ...V8_OPTIONS] });
+    this.#process = idle.pop() ?? fork(runner, [program], options);
     this.channel = this.#process.channel;
     this.stderr = this.#process.stderr;
     this.#process.on("message", this.#onMessage).on("close", (...how) => this.emit("close", ...how));
