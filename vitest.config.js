@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { Spreading } from "./test/sequencer.js";
 import { V8_OPTIONS } from "./test/warm/v8.js";
 
 /** These need a process of their own, since they replace a module or register a global provider. */
@@ -23,6 +24,7 @@ export default defineConfig({
   test: {
     // Many tests wait for a child process or a timer, and another worker can use that time.
     maxWorkers: availableParallelism() + 2,
+    sequence: { sequencer: Spreading },
     execArgv: V8_OPTIONS,
     experimental: { fsModuleCache: true },
     testTimeout: 60_000,

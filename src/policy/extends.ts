@@ -6,7 +6,7 @@ import { inPackage } from "../base/package.ts";
 import { didYouMean } from "../base/wording.ts";
 import { isObject, type Json, type JsonObject, own } from "../json/json.ts";
 import { expandVariables, variable } from "./variables.ts";
-import { locating, YamlFile } from "./yaml-file.ts";
+import { locating, readText, YamlFile } from "./yaml-file.ts";
 
 /** One file of a policy. */
 interface Layer {
@@ -94,12 +94,24 @@ export class PolicySource {
       if (above.some(isIt))
         throw mistake(at, `These files extend each other in a circle: ${[...above, found.file].join(" -> ")}.`);
       // Merged again, a file that two others extend would undo what the first of them made of it.
-      if (!this.files.some(isIt)) this.#add(new YamlFile(found.file), startingAt(start, found.start), above);
+      if (!this.files.some(isIt)) this.#add(extended(found.file), startingAt(start, found.start), above);
     }
     const layer = { yaml, data, start };
     this.#layers.push(layer);
     return layer;
   }
+}
+
+const parsed = new Map<string, { readonly text: string; readonly yaml: YamlFile }>();
+
+/** A policy is read again at each edit, and what it extends is mostly far longer than it, and unchanged. */
+function extended(file: string): YamlFile {
+  const text = readText(file);
+  const known = parsed.get(file);
+  if (known?.text === text) return known.yaml;
+  const yaml = new YamlFile(file, text);
+  parsed.set(file, { text, yaml });
+  return yaml;
 }
 
 /** The file that an entry of `extends` names, and where its paths start. A preset's start at the file that names it. */

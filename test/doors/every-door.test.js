@@ -56,8 +56,8 @@ async function loop(model, call) {
   }
 }
 
-const inProcess = (drive) => async (state, model) => {
-  const boundary = toolbound.createBoundary({ tools: shop(toolbound), state, now: slowClock() });
+const inProcess = (drive) => async (audit, model) => {
+  const boundary = toolbound.createBoundary({ tools: shop(toolbound), state: "memory", audit, now: slowClock() });
   const chat = boundary.conversation({ id: "gateway", principal: { id: "ann" } });
   await drive(chat, model).finally(() => boundary.close());
 };
@@ -69,9 +69,9 @@ const direct = inProcess((chat, model) =>
   }),
 );
 
-async function mcp(state, model) {
+async function mcp(audit, model) {
   const client = new Client({ name: "test", version: "1.0.0" });
-  const args = [join(import.meta.dirname, "every-door/server.js"), state];
+  const args = [join(import.meta.dirname, "every-door/server.js"), audit];
   await client.connect(new StdioClientTransport({ command: process.execPath, args }));
   const call = (name, text) =>
     client.callTool({ name, arguments: JSON.parse(text) }).then(
@@ -87,15 +87,11 @@ for (const [name, { start }] of Object.entries(FRAMEWORKS)) DOORS[name] = inProc
 
 /** What the model was told and what the log holds, but for times and random ids. */
 async function through(door, model) {
-  const state = scratch();
-  await door(state, model);
-  const records = readdirSync(join(state, "audit"))
+  const audit = scratch();
+  await door(audit, model);
+  const records = readdirSync(audit)
     .filter((name) => name.endsWith(".jsonl"))
-    .flatMap((name) =>
-      readFileSync(join(state, "audit", name), "utf8")
-        .split("\n")
-        .slice(0, -1),
-    )
+    .flatMap((name) => readFileSync(join(audit, name), "utf8").split("\n").slice(0, -1))
     .map((line) => JSON.parse(line))
     .filter(({ type }) => type === "decision" || type === "outcome")
     .map(({ time, seq, prev, hash, mac, call, ms, approval, ...record }) => record);

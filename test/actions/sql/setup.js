@@ -10,7 +10,7 @@ import { scratch } from "../../scratch.js";
 export function sqliteFile(script, name = "shop.db") {
   const file = join(scratch(), name);
   const database = new Sqlite(file);
-  database.exec(script);
+  database.exec(`pragma synchronous = off; ${script}`);
   database.close();
   return file;
 }

@@ -13,22 +13,23 @@ import { calling, speaking } from "./site.js";
 
 const dist = (name) => JSON.stringify(new URL(`../../../dist/${name}.js`, import.meta.url));
 
-// Its tool reports progress at once, and answers later than the clean-up after a signal would wait.
+// Its tool reports progress at once, and answers after the time that the call names.
 const SLOW_SERVER = `
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 require("node:readline").createInterface(process.stdin).on("close", () => process.exit()).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
   if (method === "initialize") send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} } } });
-  if (method === "tools/list") send({ id, result: { tools: [{ name: "slow", inputSchema: { type: "object" } }] } });
+  if (method === "tools/list") send({ id, result: { tools: [{ name: "slow", inputSchema: { type: "object", properties: { ms: {} } } }] } });
   if (method !== "tools/call") return;
   send({ method: "notifications/progress", params: { progressToken: params._meta.progressToken, progress: 1 } });
-  setTimeout(send, 2500, { id, result: { content: [{ type: "text", text: "finished" }] } });
+  setTimeout(send, params.arguments.ms, { id, result: { content: [{ type: "text", text: "finished" }] } });
 });`;
 const SLOW = {
   servers: { up: { command: process.execPath, args: ["slow.cjs"] } },
   tools: { slow: { from: "up", effect: "read" } },
 };
-const TRACKED = calling("slow", { _meta: { progressToken: 1 } });
+/** It takes longer than the clean-up after a signal would wait. */
+const TRACKED = calling("slow", { arguments: { ms: 2000 }, _meta: { progressToken: 1 } });
 
 const policy = (rules) =>
   join(
@@ -94,7 +95,10 @@ test.each([
 });
 
 test("on stdio too, a call must name its conversation", async () => {
-  const calls = [calling("slow", { _meta: { progressToken: 1, thread: "a" } }), { ...TRACKED, id: 2 }];
+  const calls = [
+    calling("slow", { arguments: { ms: 100 }, _meta: { progressToken: 1, thread: "a" } }),
+    { ...TRACKED, id: 2 },
+  ];
   const input = calls.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
   const { stdout } = await toolbound(["serve", "--config", policy({ ...SLOW, conversation: { meta: "thread" } })], {
     input,
