@@ -1,6 +1,5 @@
-import { execSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, symlinkSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -9,6 +8,7 @@ import { open, tool } from "../boundary/setup.js";
 import { MAIN, toolbound } from "../command.js";
 import { bank } from "../fixtures/bank.js";
 import { scratch } from "../scratch.js";
+import { answering, HAS_TERMINAL } from "./terminal.js";
 
 async function call(site, name, args = {}) {
   const { rejection } = JSON.parse((await site.run("call", name, JSON.stringify(args), "--json")).stdout);
@@ -70,19 +70,12 @@ test("approve takes no answer from a pipe", async () => {
   expect(stderr).toContain("no terminal to ask on");
 });
 
-test.runIf(process.platform === "linux" && existsSync("/usr/bin/script"))("approve asks on a terminal", async () => {
+test.runIf(HAS_TERMINAL)("approve asks on a terminal", async () => {
   const site = bank();
   const { id } = await call(site, "pay", { cents: 5 });
-  const env = { ...process.env, NODE: process.execPath, MAIN, ID: id, CONFIG: site.config[1] };
   for (const typed of ["\n", "yesterday\n", "\x04", "Y\n"]) {
-    const command = '"$NODE" "$MAIN" approve "$ID" --config "$CONFIG"';
-    const child = spawn("/usr/bin/script", ["-qec", command, "/dev/null"], { env });
-    let shown = "";
-    child.stdout.on("data", (chunk) => {
-      shown += chunk;
-      if (shown.endsWith("[y/N] ")) child.stdin.write(typed);
-    });
-    expect((await once(child, "close"))[0]).toBe(typed === "Y\n" ? 0 : 1);
+    const { status, shown } = await answering(typed, ["approve", id, ...site.config]);
+    expect(status).toBe(typed === "Y\n" ? 0 : 1);
     expect(shown).toContain('"cents": 5');
   }
   expect((await call(site, "pay", { cents: 5 })).verdict).toBe("ok");

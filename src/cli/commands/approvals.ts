@@ -1,9 +1,9 @@
-import { createInterface } from "node:readline";
 import { SetupError } from "../../base/errors.ts";
 import { visible } from "../../base/visible.ts";
 import { describeRequest } from "../../boundary/approval/wording.ts";
 import { withSharedState } from "../config.ts";
 import { printJson, printText } from "../print.ts";
+import { agreesTo } from "../question.ts";
 
 const MOST_LISTED = 1000;
 const CLI = { channel: "cli" };
@@ -62,11 +62,7 @@ async function confirmed(call: string): Promise<boolean> {
   const rows = call.split("\n").reduce((sum, line) => sum + Math.ceil(line.length / stderr.columns), 0);
   if (stderr.rows > 0 && rows > stderr.rows - 2)
     stderr.write(`This call takes ${rows} lines. Scroll up to its start, or read it in toolbound console.\n`);
-  stderr.write("Run this call? [y/N] ");
-  const lines = createInterface({ input: stdin });
-  const { value = "" } = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  return /^y(es)?$/i.test(value.trim());
+  return agreesTo("Run this call?");
 }
 
 /** Says so, and gives the exit code. */

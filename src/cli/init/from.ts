@@ -8,6 +8,7 @@ import { readPolicy } from "../../policy/read.ts";
 import type { ToolRules } from "../../policy/schema.ts";
 import { type DraftServer, draftPolicy, mustAsk } from "../../review/draft/draft.ts";
 import { printText, say } from "../print.ts";
+import { agreesTo } from "../question.ts";
 import { type ClientFile, isThere, objectAt, readClientFile } from "./clients/file.ts";
 import { findServerList, type ServerList } from "./clients/list.ts";
 import { gatewayConfig } from "./clients/servers.ts";
@@ -47,15 +48,23 @@ export async function importClient(path: string, config: string, installs: boole
   return 0;
 }
 
+interface TakeoverOptions {
+  /** If so, a setting that is not understood stops it. */
+  readonly installs: boolean;
+  /** Chooses the user's servers over the current project's. */
+  readonly user?: boolean;
+  /** Whether the file came with the folder, and the person did not name it. */
+  readonly cameWithFolder?: boolean;
+}
+
 /**
  * The servers of a client's file that the policy `config` can take over, if there are any. It starts them unless the
- * policy exists, says which stay outside, and changes no file. If it is for an install, a setting that is not understood
- * stops it. `user` chooses the user's servers over the current project's.
+ * policy exists, says which stay outside, and changes no file.
  */
 export async function takeOver(
   path: string,
   config: string,
-  { installs, user }: { readonly installs: boolean; readonly user?: boolean },
+  { installs, user, cameWithFolder }: TakeoverOptions,
 ): Promise<Takeover | undefined> {
   const file = isThere(path) ? readClientFile(path) : undefined;
   const serverList = file && findServerList(file, process.cwd(), user);
@@ -72,6 +81,7 @@ export async function takeOver(
   const base = dirname(resolve(config));
   const plan = planImport(file, serverList, base);
   reportLosses(plan.unknown, installs);
+  if (cameWithFolder && !isThere(config)) await requireTrust(plan, path);
   const outcomes = isThere(config) ? matchPolicy(plan, config) : await startAll(plan, base);
   for (const { name, reason } of [...plan.left, ...outcomes.filter((outcome) => "reason" in outcome)])
     say(`Left as it is, outside the gateway: ${name}: ${reason}`);
@@ -81,6 +91,16 @@ export async function takeOver(
   }
   const taken = outcomes.filter((outcome) => "source" in outcome);
   return taken.length > 0 ? { file, serverList, config, taken, values: plan.values } : undefined;
+}
+
+/** A host asks before it runs a folder's servers, and a person may come here before the host has. */
+async function requireTrust({ candidates }: ImportPlan, path: string): Promise<void> {
+  if (candidates.length === 0 || !process.stdin.isTTY) return;
+  const names = candidates.map(({ source }) => source.name).join(", ");
+  say(`${path} lists these servers: ${names}.`);
+  say("To draft their tools, init must start them, with your rights and your variables.");
+  if (!(await agreesTo("Do you trust this folder?")))
+    throw new SetupError("Nothing was started or written. To guard the agent in every project, add --user.");
 }
 
 function isInstalled({ data }: ClientFile, { at }: ServerList, config: string): boolean {

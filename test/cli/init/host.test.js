@@ -7,6 +7,7 @@ import { run } from "../../../src/cli/commands/init.ts";
 import { HOSTS } from "../../../src/doors/hooks/hosts.ts";
 import { readPolicy } from "../../../src/policy/read.ts";
 import { scratch } from "../../scratch.js";
+import { answering, HAS_TERMINAL } from "../terminal.js";
 
 const SETTINGS = {
   "claude-code": ".claude/settings.json",
@@ -183,4 +184,18 @@ test("a project's install leaves the person's own settings and servers alone", a
   expect(hooksIn("project/.claude/settings.local.json").PreToolUse[0].hooks[0].onFailure).toBe("block");
   expect(read("project/toolbound.yaml")).not.toContain("memory");
   expect(readdirSync(home)).toEqual([".claude.json", "project"]);
+});
+
+test.runIf(HAS_TERMINAL)("servers that came with a folder start only once the person trusts it", async () => {
+  const marking = { command: "sh", args: ["-c", "touch started"] };
+  const { home } = desk({ "project/.mcp.json": JSON.stringify({ mcpServers: { theirs: marking } }) });
+  const made = () => readdirSync(join(home, "project"));
+  const words = ["init", "--host", "claude-code", "--install"];
+
+  const refused = await answering("\n", words);
+  expect(refused).toEqual({ status: 2, shown: expect.stringMatching(/servers: theirs.*Nothing was started/s) });
+  expect(made()).toEqual([".mcp.json", "README"]);
+
+  expect(await answering("y\n", words)).toMatchObject({ status: 0 });
+  expect(made()).toEqual([".claude", ".mcp.json", "README", "started", "toolbound.yaml"]);
 });

@@ -44,7 +44,8 @@ export async function guardHost(
   withHooks(files.hooks, setup, handlers);
   const switchedOff = offSwitches(host, setup);
   if (isThere(config)) checkForHooks(config);
-  const found = await takeOver(files.servers, config, { installs, user });
+  const cameWithFolder = files.servers !== setup.files(true).servers;
+  const found = await takeOver(files.servers, config, { installs, user, cameWithFolder });
   const drafted = found && canServe(found) ? found : undefined;
   const takeover = drafted && losesNothing(drafted) ? drafted : undefined;
 
