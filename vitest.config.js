@@ -12,7 +12,7 @@ const SERVERS = "test/**/*.servers.test.js";
 /** Vitest's own loader puts a getter before each import. `npm test` has just built, so there Node loads what tsc wrote. */
 const FROM_BUILD = process.env.npm_lifecycle_event === "test" && {
   alias: [{ find: /^[./]+src\/(.*)\.ts$/, replacement: join(import.meta.dirname, "build/$1.js") }],
-  server: { deps: { external: [/\/(build|dist)\//] } },
+  server: { deps: { external: [new RegExp(`^${import.meta.dirname.replace(/\W/g, "\\$&")}/(build|dist)/`)] } },
 };
 
 const project = (name, settings) => ({ extends: true, test: { name, ...settings } });

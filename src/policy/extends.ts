@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import QuickLRU from "quick-lru";
 import { type Path, SetupError } from "../base/errors.ts";
 import { inPackage } from "../base/package.ts";
 import { didYouMean } from "../base/wording.ts";
@@ -102,7 +103,7 @@ export class PolicySource {
   }
 }
 
-const parsed = new Map<string, { readonly text: string; readonly yaml: YamlFile }>();
+const parsed = new QuickLRU<string, { readonly text: string; readonly yaml: YamlFile }>({ maxSize: 10 });
 
 /** A policy is read again at each edit, and what it extends is mostly far longer than it, and unchanged. */
 function extended(file: string): YamlFile {

@@ -188,7 +188,9 @@ describe("closing", () => {
   });
 
   test("a schema whose parts combine in too many ways is a start-up error", () => {
-    const parts = (length) => ({ allOf: Array.from({ length }, (_, n) => object({ [`k${n}`]: object({ a: integer }) })) });
+    const parts = (length) => ({
+      allOf: Array.from({ length }, (_, n) => object({ [`k${n}`]: object({ a: integer }) })),
+    });
     expect(build(parts(9)).check({})).toEqual([]);
     expect(() => build(parts(1500))).toThrow("too many ways");
   });
